@@ -17,3 +17,32 @@ foreach(part base io schema value reader convert iproto target batch ledger)
     set_tests_properties(${part} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
   endif()
 endforeach()
+
+# Real servers and the real binary, for the end-to-end tests and the benchmark.
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support
+  PUBLIC ttbulk_base
+  PRIVATE nlohmann_json::nlohmann_json ttbulk_warnings)
+target_compile_options(test_support PRIVATE -O0)
+target_compile_definitions(test_support PUBLIC
+  TTBULK_BINARY="${PROJECT_BINARY_DIR}/ttbulk" TTBULK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Each of these folders runs ttbulk against real servers.
+foreach(suite import faults formats types)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(sources)
+    add_executable(test_${suite} ${sources})
+    target_link_libraries(test_${suite} PRIVATE test_main test_support)
+    if(TARGET ttbulk)
+      add_dependencies(test_${suite} ttbulk)
+    endif()
+    add_test(NAME ${suite} COMMAND test_${suite})
+    set_tests_properties(${suite} PROPERTIES TIMEOUT 900)
+  endif()
+endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
+endif()

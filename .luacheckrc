@@ -1,0 +1,9 @@
+std = 'luajit'
+max_line_length = 100
+read_globals = {
+    '_TARANTOOL', 'box', 'tonumber64',
+    os = {fields = {'setenv'}},
+    package = {fields = {'search'}},
+    table = {fields = {'copy', 'deepcopy', 'new'}},
+}
+exclude_files = {'build*/'}
