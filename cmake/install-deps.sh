@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing, and nothing if none is.
+#
+#   cmake/install-deps.sh [tarantool] [tests] [lint]
+#
+# What the build needs is always included; each argument adds a group.
+set -euo pipefail
+
+packages=(
+  g++ cmake ninja-build pkgconf
+  libasio-dev libcctz-dev libcli11-dev libfast-float-dev libfccp-dev libfmt-dev libhwy-dev
+  libluajit-5.1-dev libmsgpack-cxx-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev
+  libzstd-dev nlohmann-json3-dev tzdata zlib1g-dev
+)
+for group in "$@"; do
+  case $group in
+    # A Tarantool from elsewhere serves as well, and Debian's would replace it.
+    tarantool) command -v "${TARANTOOL:-tarantool}" >/dev/null || packages+=(tarantool) ;;
+    tests) packages+=(catch2 librapidcheck-dev gzip zstd) ;;
+    lint) packages+=(clang-format clang-tidy git lua-check shellcheck) ;;
+    *)
+      echo "usage: $0 [tarantool] [tests] [lint]" >&2
+      exit 2
+      ;;
+  esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian, so nothing is installed. Make sure you have: ${packages[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  if ! dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+    grep -qx installed; then
+    missing+=("$package")
+  fi
+done
+if ((${#missing[@]} == 0)); then
+  exit 0
+fi
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing and there is no sudo. As root, run:" >&2
+    echo "  apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing ${missing[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -qq --yes --no-install-recommends "${missing[@]}"
