@@ -3,7 +3,7 @@ max_line_length = 100
 read_globals = {
     '_TARANTOOL', 'box', 'tonumber64',
     os = {fields = {'setenv'}},
-    package = {fields = {'search'}},
+    package = {fields = {'search', 'setsearchroot'}},
     table = {fields = {'copy', 'deepcopy', 'new'}},
 }
 exclude_files = {'build*/'}

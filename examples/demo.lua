@@ -9,14 +9,8 @@ function demo.config(listen)
     box.ctl.on_shutdown(function()
         fio.rmtree(directory)
     end)
-    return {
-        listen = listen,
-        memtx_dir = directory,
-        vinyl_dir = directory,
-        wal_dir = directory,
-        wal_mode = 'none',
-        log = fio.pathjoin(directory, 'tarantool.log'),
-    }
+    package.setsearchroot() -- work_dir changes the directory in which rocks are looked for.
+    return {listen = listen, work_dir = directory, log = 'tarantool.log'}
 end
 
 function demo.create_products(options)

@@ -30,7 +30,7 @@ cmake --build build --target ttbulk --parallel "$(nproc)"
 say "Starting Tarantool"
 work=$(mktemp -d)
 cd "$work"
-"$tarantool" "$root/examples/server.lua" unix/:./server.sock >server.log 2>&1 &
+"$tarantool" "$root/examples/server.lua" "$work/server.sock" >server.log 2>&1 &
 server=$!
 trap 'kill "$server" 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 until grep -qs '^Ready' server.log; do
