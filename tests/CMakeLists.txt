@@ -29,12 +29,15 @@ target_compile_options(test_support PRIVATE -O0)
 target_compile_definitions(test_support PUBLIC
   TTBULK_BINARY="${PROJECT_BINARY_DIR}/ttbulk" TTBULK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_library(test_expect STATIC expect.cpp)
+target_link_libraries(test_expect PUBLIC test_main test_support PRIVATE ttbulk_warnings)
+
 # Each of these folders runs ttbulk against real servers.
 foreach(suite import faults formats types)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(test_${suite} ${sources})
-    target_link_libraries(test_${suite} PRIVATE test_main test_support)
+    target_link_libraries(test_${suite} PRIVATE test_expect)
     if(TARGET ttbulk)
       add_dependencies(test_${suite} ttbulk)
     endif()

@@ -56,15 +56,17 @@ Deployment::Deployment(Layout layout) : layout_(std::move(layout)) {
 
 void Deployment::write_boot_scripts() {
   const std::size_t members_in_set = members_.size() / masters_.size();
-  std::string sets;
-  for (std::size_t set = 0; set < masters_.size(); ++set) {
-    sets += fmt::format("{{master = {}", masters_[set] + 1);
-    for (std::size_t index = 0; index < members_in_set; ++index) {
-      sets += ", " + lua_string(member(set, index).address());
-    }
-    sets += "}, ";
-  }
   const auto write = [&](const Server& server, std::string_view role) {
+    std::string sets;
+    for (std::size_t set = 0; set < masters_.size(); ++set) {
+      sets += fmt::format("{{master = {}", masters_[set] + 1);
+      for (std::size_t index = 0; index < members_in_set; ++index) {
+        const Server& peer = member(set, index);
+        // ttbulk learns the storages' addresses from the router.
+        sets += ", " + lua_string(role == "router" ? address_of(peer) : peer.address());
+      }
+      sets += "}, ";
+    }
     server.set_boot(fmt::format(
         "require('roles').{}{{address = '{}', sets = {{{}}}, crud = {}, password = '{}', "
         "config = {}}}",
@@ -86,7 +88,11 @@ Server& Deployment::entry(std::size_t router) {
   return routers_.empty() ? master() : routers_.at(router);
 }
 
-std::string Deployment::uri(User user) { return uri_of(user, entry().address()); }
+std::string Deployment::uri(User user) { return uri_of(user, address_of(entry())); }
+
+std::string Deployment::address_of(const Server& server) {
+  return layout_.proxied ? proxy_.front(server.port()) : server.address();
+}
 
 void Deployment::on_masters(std::string_view lua) {
   for (std::size_t set = 0; set < replica_sets(); ++set) {

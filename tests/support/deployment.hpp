@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/proxy.hpp"
 #include "support/server.hpp"
 #include "support/util.hpp"
 
@@ -32,6 +33,7 @@ struct Layout {
   std::size_t routers = 1;
   bool replicas = false;  // Each master has a read-only replica.
   bool crud = true;
+  bool proxied = false;       // Clients, and routers, reach every server through proxy().
   std::string config = "{}";  // More box.cfg options, as a Lua table.
 };
 
@@ -63,6 +65,9 @@ class Deployment {
   [[nodiscard]] Server& replica(std::size_t set = 0) { return member(set, 1 - masters_[set]); }
   // "user:password@127.0.0.1:PORT" of entry().
   [[nodiscard]] std::string uri(User user = User::loader);
+  // The address at which clients reach `server`.
+  [[nodiscard]] std::string address_of(const Server& server);
+  [[nodiscard]] Proxy& proxy() { return proxy_; }
 
   // Server::eval() on every master; the second adds up the integers that they return.
   void on_masters(std::string_view lua);
@@ -90,6 +95,7 @@ class Deployment {
   void write_boot_scripts();
 
   Layout layout_;
+  Proxy proxy_;
   std::deque<Server> members_;
   std::deque<Server> routers_;
   std::vector<std::size_t> masters_;  // For each replica set, which member is the master.

@@ -44,7 +44,12 @@ std::vector<Route> sharded_routes() {
   return routes({Route::crud, Route::stand_in, Route::direct});
 }
 
-Layout layout_for(Route route) { return {.kind = way_of(route).kind}; }
+Layout layout_for(Route route, Layout layout) {
+  layout.kind = way_of(route).kind;
+  return layout;
+}
+
+User user_for(Route route) { return way_of(route).user; }
 
 Deployment& shared_deployment(Route route) {
   static std::map<Kind, Deployment> started;
@@ -88,7 +93,7 @@ std::string Scenario::progress(const std::string& key) const {
 std::vector<long> Scenario::logged_lines() const {
   constexpr std::string_view label = "line position: ";
   std::vector<long> positions;
-  for (const std::string& line : lines_of(dir.read("import.log"))) {
+  for (const std::string& line : lines_of(dir.has("import.log") ? dir.read("import.log") : "")) {
     if (line.starts_with(label)) {
       positions.push_back(std::stol(line.substr(label.size())));
     }

@@ -26,7 +26,9 @@ std::ostream& operator<<(std::ostream& stream, Route route);
                                             Route::stand_in, Route::direct});
 [[nodiscard]] std::vector<Route> sharded_routes();
 
-[[nodiscard]] Layout layout_for(Route route);
+// `layout`, with the kind of servers that the route needs.
+[[nodiscard]] Layout layout_for(Route route, Layout layout = {});
+[[nodiscard]] User user_for(Route route);
 // Started on first use, and kept for all the cases of this executable.
 [[nodiscard]] Deployment& shared_deployment(Route route);
 

@@ -1,6 +1,7 @@
 #include "support/socket.hpp"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -50,6 +51,11 @@ int Port::listen() const {
     base::throw_errno("listen on", address());
   }
   return socket_.descriptor();
+}
+
+void send_promptly(const base::File& socket) {
+  const int yes = 1;
+  ::setsockopt(socket.descriptor(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
 }
 
 std::optional<base::File> connect_to_port(std::uint16_t loopback_port) {

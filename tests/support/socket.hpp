@@ -25,6 +25,9 @@ class Port {
   std::uint16_t number_ = 0;
 };
 
+// Turns Nagle's algorithm off.
+void send_promptly(const base::File& socket);
+
 // Each is empty if nobody listens there.
 [[nodiscard]] std::optional<base::File> connect_to_port(std::uint16_t loopback_port);
 [[nodiscard]] std::optional<base::File> connect_to_path(const std::string& path);
