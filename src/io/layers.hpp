@@ -1,0 +1,29 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "ttbulk/io/stream.hpp"
+
+// The streams that open_text() stacks. `name` is for messages.
+namespace ttbulk::io {
+
+// Waits end with base::Interrupted once `stop` is requested, or `abandon`.
+[[nodiscard]] std::unique_ptr<Stream> open_file(const std::string& path,
+                                                std::atomic<std::uint64_t>& bytes_read,
+                                                std::stop_token stop, std::stop_token abandon);
+
+[[nodiscard]] std::unique_ptr<Stream> unpack_gzip(std::unique_ptr<Stream> source, std::string name);
+[[nodiscard]] std::unique_ptr<Stream> unpack_zstd(std::unique_ptr<Stream> source, std::string name);
+
+// Reads `source` on a thread of its own. Requests `abandon` to end that thread's wait.
+[[nodiscard]] std::unique_ptr<Stream> read_ahead(std::unique_ptr<Stream> source,
+                                                 std::stop_source abandon);
+
+[[nodiscard]] std::unique_ptr<Stream> decode(std::unique_ptr<Stream> source, std::string encoding,
+                                             std::string name);
+
+}  // namespace ttbulk::io

@@ -1,0 +1,72 @@
+#include "ttbulk/io/open.hpp"
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "io/layers.hpp"
+#include "ttbulk/io/binary_files.hpp"
+
+namespace ttbulk::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Compression {
+  std::string_view magic;
+  decltype(&unpack_gzip) unpack;
+};
+
+constexpr std::array kCompressions{
+    Compression{"\x1f\x8b", unpack_gzip},
+    Compression{"\x28\xb5\x2f\xfd", unpack_zstd},
+    // The skippable frame that pzstd starts with.
+    Compression{"\x50\x2a\x4d\x18", unpack_zstd},
+};
+
+struct ByteOrderMark {
+  std::string_view bytes;
+  std::string_view encoding;
+};
+
+constexpr std::array kByteOrderMarks{
+    ByteOrderMark{kUtf8Mark, "UTF-8"},           ByteOrderMark{"\xff\xfe\0\0"sv, "UTF-32LE"},
+    ByteOrderMark{"\0\0\xfe\xff"sv, "UTF-32BE"}, ByteOrderMark{"\xff\xfe", "UTF-16LE"},
+    ByteOrderMark{"\xfe\xff", "UTF-16BE"},
+};
+
+}  // namespace
+
+std::string shown_name(const std::string& name) { return name == "-" ? "standard input" : name; }
+
+std::unique_ptr<Lookahead> open_text(const std::string& name, const std::string& encoding,
+                                     std::atomic<std::uint64_t>& bytes_read,
+                                     const std::stop_token& stop) {
+  const std::stop_source abandon;
+  const std::string shown = shown_name(name);
+  auto stream = std::make_unique<Lookahead>(open_file(name, bytes_read, stop, abandon.get_token()));
+  for (const auto& [magic, unpack] : kCompressions) {
+    if (stream->starts_with(magic)) {
+      stream = std::make_unique<Lookahead>(read_ahead(unpack(std::move(stream), shown), abandon));
+      break;
+    }
+  }
+  refuse_known_binary(*stream, shown);
+
+  std::string actual = encoding;
+  for (const ByteOrderMark& mark : kByteOrderMarks) {
+    if (stream->starts_with(mark.bytes)) {
+      actual = mark.encoding;
+      break;
+    }
+  }
+  if (!is_utf8(actual)) {
+    stream = std::make_unique<Lookahead>(decode(std::move(stream), actual, shown));
+  }
+  while (stream->starts_with(kUtf8Mark)) {
+    stream->skip(kUtf8Mark.size());
+  }
+  return stream;
+}
+
+}  // namespace ttbulk::io

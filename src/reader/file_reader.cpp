@@ -1,0 +1,299 @@
+#include "reader/file_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "reader/survey.hpp"
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/base/text.hpp"
+#include "ttbulk/io/binary_files.hpp"
+#include "ttbulk/io/open.hpp"
+#include "ttbulk/reader/input.hpp"
+
+namespace ttbulk::reader {
+namespace {
+
+constexpr std::size_t kMaxBlankLines = std::size_t{1} << 20U;
+
+std::string_view after_space(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+}
+
+std::string_view first_line(std::string_view text) {
+  return base::trimmed(text.substr(0, text.find_first_of("\r\n")));
+}
+
+bool has_bare_lf(std::string_view text) {
+  const auto is_bare = [](char before, char byte) { return byte == '\n' && before != '\r'; };
+  return std::ranges::adjacent_find(text, is_bare) != text.end();
+}
+
+// Whether JSON that starts with `top` is one array of records, and not one record a line.
+bool is_one_array(std::string_view top, Syntax syntax) {
+  if (!top.starts_with('[')) {
+    return false;
+  }
+  const std::string_view line = first_line(top);
+  if (line == "[" || syntax == Syntax::json_lines) {
+    return line == "[";
+  }
+  const std::string_view inside = after_space(top.substr(1));
+  const bool array_on_next_line =
+      line.ends_with(']') && after_space(top.substr(line.size())).starts_with('[');
+  return inside.find_first_of("{[]") == 0 && !array_on_next_line;
+}
+
+void rescan(const std::shared_ptr<const Setup>& setup, std::uint32_t index, const std::string& name,
+            const std::function<bool(const RecordChunk&)>& visit) {
+  std::atomic<std::uint64_t> bytes_read;
+  FileReader file(setup, index, name, bytes_read, [](const std::string&) {});
+  RecordChunk chunk;
+  const auto next = [&] {
+    try {
+      return file.next(chunk, setup->options.chunk_records);
+    } catch (const base::Interrupted&) {
+      throw;
+    } catch (const base::Error&) {
+      // The import itself reports it, once the records before it are in.
+      return false;
+    }
+  };
+  while (next() && visit(chunk)) {
+  }
+}
+
+}  // namespace
+
+FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
+                       const std::string& name, std::atomic<std::uint64_t>& bytes_read, Tell tell)
+    : setup_(std::move(setup)),
+      options_(setup_->options),
+      hints_(setup_->hints),
+      shown_name_(io::shown_name(name)),
+      tell_(std::move(tell)),
+      cutter_(io::open_text(name, options_.encoding, bytes_read, setup_->stop), shown_name_),
+      rules_{.max_record_bytes = options_.max_record_bytes,
+             .comment = options_.comment,
+             .trim = options_.trim} {
+  const Format* stated = stated_format(options_, name);
+  const Format& format = stated != nullptr ? *stated : default_format();
+  source_->origin = {.index = index, .name = name, .extension = std::string(format.extension)};
+  if (!io::is_utf8(options_.encoding)) {
+    // The error file is UTF-8, and says so in case it is imported with the same --encoding.
+    source_->origin.header = io::kUtf8Mark;
+  }
+  if (can_read_again(name)) {
+    source_->rescan = std::bind_front(rescan, setup_, index, name);
+  }
+  refuse_misnamed(stated);
+  skip_rows();
+  if (hints_.whole_lines) {
+    open_lines();
+  } else if (format.syntax == Syntax::json || format.syntax == Syntax::json_lines) {
+    open_json(format);
+  } else {
+    open_table(format);
+  }
+}
+
+bool FileReader::next(RecordChunk& chunk, std::size_t max_records) {
+  chunk.source = source_;
+  const bool more = cutter_.cut(*grammar_, rules_, {max_records, options_.chunk_bytes}, chunk);
+  if (cutter_.skipped_empty_rows()) {
+    tell_("skipping rows that have no values");
+  }
+  return more;
+}
+
+void FileReader::refuse_misnamed(const Format* stated) {
+  const std::string_view top = cutter_.top();
+  if (!options_.format.empty()) {
+    return;
+  }
+  io::refuse_unknown_binary(top, shown_name_);
+  std::string_view inside = after_space(top);
+  inside = after_space(inside.substr(inside.starts_with('[') ? 1 : 0));
+  if ((stated == nullptr || stated == &default_format()) && !hints_.whole_lines &&
+      !options_.delimiter && inside.starts_with('{') &&
+      after_space(inside.substr(1)).starts_with('"')) {
+    throw base::Error(fmt::format(
+        "{} looks like JSON: pass --format json, or --format csv if it is CSV", shown_name_));
+  }
+}
+
+void FileReader::skip_rows() {
+  const Rules every_line{.max_record_bytes = rules_.max_record_bytes,
+                         .emptiness = Emptiness::never};
+  RecordChunk skipped;
+  for (std::uint64_t left = options_.skip_rows; left != 0; left -= skipped.records.size()) {
+    const Quota quota{std::min<std::uint64_t>(left, options_.chunk_records), options_.chunk_bytes};
+    if (!cutter_.cut(*line_grammar(), every_line, quota, skipped)) {
+      break;
+    }
+  }
+  // Blank lines in their place let the error file be imported with or without --skip-rows.
+  source_->origin.header.append(std::min<std::uint64_t>(cutter_.line() - 1, kMaxBlankLines), '\n');
+}
+
+void FileReader::open_lines() {
+  grammar_ = line_grammar();
+  source_->width = rules_.width = 1;
+  const Sample sample = cutter_.sample(*grammar_, rules_);
+  if (sample.chunk.records.empty()) {
+    return;
+  }
+  note_line_ending(sample.chunk, sample.chunk.records.front());
+  if (options_.header == true && source_->shape != Shape::json) {
+    take_header(sample.chunk, sample.chunk.records.front());
+  }
+}
+
+void FileReader::open_json(const Format& format) {
+  source_->shape = Shape::json;
+  source_->marks_nulls = true;
+  rules_.emptiness = Emptiness::no_values;
+  const std::string_view top = after_space(cutter_.top());
+  const bool array = is_one_array(top, format.syntax);
+  if (array || first_line(top) == "{") {
+    grammar_ = json_grammar(array, shown_name_);
+    source_->width = 1;
+    cutter_.count_elements();
+  } else {
+    open_lines();
+  }
+}
+
+void FileReader::open_table(const Format& format) {
+  const Sample sample = choose_grammar(format);
+  const RecordChunk& top = sample.chunk;
+  source_->marks_nulls = format.syntax == Syntax::postgres || format.syntax == Syntax::mysql;
+
+  // A layout file names the columns, so no header has to.
+  Hints hints = hints_;
+  std::vector<std::string> layout_names;
+  for (const FixedColumn& column : setup_->fixed_columns) {
+    if (!column.name.empty()) {
+      layout_names.push_back(column.name);
+      hints.names.push_back(column.name);
+      hints.needs_header = false;
+    }
+  }
+
+  const std::optional<std::size_t> header = find_header(top, options_, hints);
+  const Record* first = header ? &top.records[*header] : first_row(top);
+  if (header) {
+    take_header(top, *first);
+  }
+  if (first != nullptr) {
+    note_line_ending(top, *first);
+    source_->width = first->cell_count;
+    rules_.width = options_.ragged ? 0 : first->cell_count;
+    rules_.width_line = first->line;
+    if (format.syntax == Syntax::csv) {
+      drop_empty_columns(find_empty_columns(top, *first, header.has_value(), hints));
+    }
+  }
+  if (!layout_names.empty()) {
+    source_->columns = std::move(layout_names);
+    source_->width = static_cast<std::uint32_t>(source_->columns.size());
+  }
+  if (source_->marks_nulls) {
+    rules_.emptiness = source_->width == 1 ? Emptiness::never : Emptiness::no_bytes;
+  } else if (first == nullptr || first->cell_count != 1) {
+    rules_.emptiness = Emptiness::no_values;
+  }
+}
+
+Sample FileReader::choose_grammar(const Format& format) {
+  if (format.syntax == Syntax::fixed) {
+    grammar_ = fixed_grammar(setup_->fixed_columns);
+    return cutter_.sample(*grammar_, rules_);
+  }
+  if (format.syntax != Syntax::csv) {
+    const bool mysql = format.syntax == Syntax::mysql;
+    source_->delimiter = options_.delimiter.value_or(format.delimiter);
+    grammar_ = escaped_grammar(mysql ? Escapes::mysql : Escapes::postgres, source_->delimiter,
+                               !mysql || !has_bare_lf(cutter_.top()));
+    return cutter_.sample(*grammar_, rules_);
+  }
+  const auto grammar_for = [this](char delimiter) {
+    return csv_grammar(delimiter, options_.quote, options_.trim);
+  };
+  const char declared = take_separator_line();
+  char delimiter = options_.delimiter.value_or(declared != 0 ? declared : format.delimiter);
+  Sample sample = cutter_.sample(*grammar_for(delimiter), rules_);
+  if (!options_.delimiter && declared == 0) {
+    delimiter = recognise_delimiter(sample, delimiter, grammar_for, options_, hints_, shown_name_);
+    sample = cutter_.sample(*grammar_for(delimiter), rules_);
+  }
+  if (!options_.delimiter && delimiter != format.delimiter) {
+    tell_(fmt::format("taking {} as the delimiter; --delimiter sets another",
+                      delimiter == '\t' ? "tab" : base::quoted({&delimiter, 1})));
+  }
+  source_->delimiter = delimiter;
+  grammar_ = grammar_for(delimiter);
+  return sample;
+}
+
+char FileReader::take_separator_line() {
+  const Sample lines =
+      cutter_.sample(*line_grammar(), {.max_record_bytes = rules_.max_record_bytes});
+  if (lines.chunk.records.empty()) {
+    return 0;
+  }
+  const Record& record = lines.chunk.records.front();
+  std::string_view line = lines.chunk.text(lines.chunk.cells.front());
+  if (line.size() == 7 && line.starts_with('"') && line.ends_with('"')) {
+    line = line.substr(1, 5);
+  }
+  // Saving the file again pads the line with delimiters.
+  if (line.size() < 5 || !base::equal_ignoring_case(line.substr(0, 4), "sep=") ||
+      line.find_first_not_of(line[4], 4) != std::string_view::npos || line[4] == options_.quote ||
+      std::isalnum(static_cast<unsigned char>(line[4])) != 0 || line[4] == 0) {
+    return 0;
+  }
+  source_->origin.header += lines.chunk.original(record);
+  cutter_.skip_through(record);
+  return line[4];
+}
+
+void FileReader::take_header(const RecordChunk& sample, const Record& header) {
+  const auto index = static_cast<std::uint32_t>(&header - sample.records.data());
+  const auto fault = std::ranges::find(sample.faults, index, &ParseFault::record);
+  if (fault != sample.faults.end()) {
+    throw base::Error(fmt::format("the header on line {} of {} cannot be read: {}", header.line,
+                                  shown_name_, fault->reason));
+  }
+  if (first_row(sample) != &header && index != 0) {
+    tell_(
+        fmt::format("taking line {} as the header, and what is above it as a title", header.line));
+  }
+  for (const Cell& cell : sample.cells_of(header)) {
+    source_->columns.emplace_back(sample.text(cell));
+  }
+  source_->origin.header += sample.original(header);
+  source_->origin.header += header.ending_size == 0 ? "\n" : "";
+  cutter_.skip_through(header);
+}
+
+void FileReader::drop_empty_columns(std::vector<std::uint32_t> columns) {
+  if (columns.empty()) {
+    return;
+  }
+  tell_(fmt::format("leaving out {}", base::counted(columns.size(), "empty column")));
+  std::erase_if(source_->columns, [&, column = 0U](const std::string&) mutable {
+    return std::ranges::binary_search(columns, column++);
+  });
+  source_->width -= static_cast<std::uint32_t>(columns.size());
+  rules_.empty_columns = std::move(columns);
+}
+
+void FileReader::note_line_ending(const RecordChunk& sample, const Record& record) {
+  if (record.ending_size != 0) {
+    source_->origin.line_ending = sample.original(record).substr(record.size - record.ending_size);
+  }
+}
+
+}  // namespace ttbulk::reader

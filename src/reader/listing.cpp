@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "reader/format.hpp"
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/base/log.hpp"
+#include "ttbulk/base/text.hpp"
+#include "ttbulk/reader/input.hpp"
+
+namespace ttbulk::reader {
+namespace {
+
+namespace fs = std::filesystem;
+using IsOwnOutput = std::function<bool(const fs::path&)>;
+
+// By bytes, whatever the locale, so that a job resumes in the same order anywhere.
+std::vector<std::string> data_files(std::vector<std::string> names, const IsOwnOutput& is_own) {
+  std::erase_if(names, [&](const std::string& name) {
+    std::error_code unknown;
+    return fs::is_directory(name, unknown) || (is_own && is_own(name));
+  });
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<std::string> list_directory(const std::string& directory, const IsOwnOutput& is_own) {
+  std::error_code error;
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, error)) {
+    // Hidden files, Excel's lock files, and markers such as Spark's _SUCCESS.
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') && !name.starts_with("~$") && name != "_SUCCESS") {
+      names.push_back(entry.path());
+    }
+  }
+  if (error) {
+    throw base::Error(fmt::format("cannot read {}: {}", directory, error.message()));
+  }
+  names = data_files(std::move(names), is_own);
+  if (names.empty()) {
+    throw base::Error(fmt::format("{} is a directory with no files to import", directory));
+  }
+  if (std::ranges::any_of(names, has_data_extension)) {
+    const auto others = std::stable_partition(names.begin(), names.end(), has_data_extension);
+    if (others != names.end()) {
+      base::notice(fmt::format(
+          "leaving out {} with no data format's extension, such as {}",
+          base::counted(static_cast<std::size_t>(names.end() - others), "file"), *others));
+    }
+    names.erase(others, names.end());
+  }
+  return names;
+}
+
+std::vector<std::string> list_matches(const std::string& pattern, const IsOwnOutput& is_own) {
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  ::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+  const std::span matches(found.gl_pathv, found.gl_pathc);
+  std::vector<std::string> names = data_files({matches.begin(), matches.end()}, is_own);
+  if (names.empty()) {
+    throw base::Error(fmt::format("no file to import matches {}", pattern));
+  }
+  return names;
+}
+
+std::vector<std::string> expand(const std::string& argument, const IsOwnOutput& is_own) {
+  std::error_code unknown;
+  if (argument != "-" && fs::is_directory(argument, unknown)) {
+    return list_directory(argument, is_own);
+  }
+  if (argument.find_first_of("*?[") != std::string::npos && !fs::exists(argument, unknown)) {
+    return list_matches(argument, is_own);
+  }
+  return {argument};
+}
+
+}  // namespace
+
+std::vector<std::string> list_inputs(const std::vector<std::string>& arguments,
+                                     const IsOwnOutput& is_own_output) {
+  std::vector<std::string> names;
+  std::set<fs::path> listed;
+  for (const std::string& argument : arguments) {
+    for (std::string& name : expand(argument, is_own_output)) {
+      if (name != "-" && ::access(name.c_str(), R_OK) != 0) {
+        base::throw_errno("read", name);
+      }
+      if (listed.insert(can_read_again(name) ? fs::canonical(name) : fs::path(name)).second) {
+        names.push_back(std::move(name));
+      } else {
+        base::notice(fmt::format("{} is named more than once, and is read once", name));
+      }
+    }
+  }
+  return names;
+}
+
+bool can_read_again(const std::string& name) {
+  std::error_code unknown;
+  return name != "-" && fs::is_regular_file(name, unknown);
+}
+
+}  // namespace ttbulk::reader

@@ -1,0 +1,228 @@
+#include "reader/survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <compare>
+#include <map>
+
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/base/text.hpp"
+
+namespace ttbulk::reader {
+namespace {
+
+// How far down a header is looked for.
+constexpr std::size_t kMaxTitleRows = 20;
+
+bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+bool is_filled(const RecordChunk& sample, const Cell& cell) {
+  return cell.kind == Cell::Kind::null || !base::trimmed(sample.text(cell)).empty();
+}
+
+// What one record's cells are.
+struct Row {
+  std::size_t cells = 0;
+  std::size_t filled = 0;
+  // Names that the target knows.
+  std::size_t known = 0;
+  bool has_number = false;
+  bool faulty = false;
+
+  [[nodiscard]] bool empty() const { return filled == 0 && !faulty; }
+  [[nodiscard]] bool only_names() const { return known != 0 && known == filled; }
+};
+
+std::vector<Row> top_rows(const RecordChunk& sample, const Hints& hints) {
+  std::vector<Row> rows;
+  std::size_t not_empty = 0;
+  for (const Record& record : sample.records) {
+    Row& row = rows.emplace_back(Row{.cells = record.cell_count, .faulty = record.cell_count == 0});
+    for (const Cell& cell : sample.cells_of(record)) {
+      const std::string_view text = base::trimmed(sample.text(cell));
+      const auto is_this = [&](const std::string& name) {
+        return base::equal_ignoring_case(base::trimmed(name), text);
+      };
+      row.filled += is_filled(sample, cell) ? 1U : 0U;
+      row.known += !text.empty() && std::ranges::any_of(hints.names, is_this) ? 1U : 0U;
+      row.has_number |= !text.empty() && is_digit(text.front());
+    }
+    if (!row.empty() && ++not_empty > kMaxTitleRows) {
+      break;
+    }
+  }
+  return rows;
+}
+
+bool must_have_header(const Options& options, const Hints& hints) {
+  return options.header.value_or(hints.needs_header);
+}
+
+// Whether `row` could be a header with `above` as part of a title over it.
+bool is_under_title(const Row& row, const Row& above, bool required, const Options& options) {
+  if (above.empty()) {
+    return true;
+  }
+  if (above.only_names() && above.known > 1) {
+    return false;
+  }
+  if (row.only_names() || (required && row.known * 2 >= row.filled && row.known > above.known)) {
+    return row.filled > 1 && (above.filled < row.filled || above.cells != row.cells);
+  }
+  return required && !options.ragged && !above.faulty && above.filled == 1 && above.known == 0 &&
+         row.filled > 1 && !row.has_number && (above.cells == 1 || row.filled > 2);
+}
+
+// How well a delimiter suits a sample. More is better.
+struct Fit {
+  // Known names in the header.
+  std::size_t names = 0;
+  // Nearly all rows have one width, and the delimiter is in them.
+  bool regular = false;
+  // That width suits the space.
+  bool in_range = false;
+
+  auto operator<=>(const Fit&) const = default;
+};
+
+Fit measure_fit(const RecordChunk& sample, const Options& options, const Hints& hints) {
+  Fit fit;
+  const std::vector<Row> rows = top_rows(sample, hints);
+  const std::optional<std::size_t> header = find_header(sample, options, hints);
+  if (header) {
+    fit.names = rows[*header].known;
+  } else if (const auto first = std::ranges::find_if_not(rows, &Row::empty);
+             first != rows.end() && first->known > 1) {
+    fit.names = first->known;
+  }
+  const auto table = std::span(sample.records).subspan(header.value_or(0));
+  std::map<std::size_t, std::size_t> widths;
+  for (const Record& record : table) {
+    ++widths[record.cell_count];
+  }
+  for (const auto& [width, count] : widths) {
+    if (width > 1 && count * 4 >= table.size() * 3) {
+      fit.in_range = width >= hints.min_columns && width <= hints.max_columns;
+      fit.regular = fit.in_range || hints.max_columns > 1 || hints.numbers_columns;
+    }
+  }
+  return fit;
+}
+
+// Whether any row is split at all, so that the usual delimiter has a claim on an uneven file.
+bool first_row_fits(const RecordChunk& sample, const Hints& hints) {
+  const Record* first = first_row(sample);
+  return first != nullptr && first->cell_count > 1 && first->cell_count >= hints.min_columns;
+}
+
+bool commas_are_all_decimal(std::string_view text) {
+  for (std::size_t at = text.find(','); at < text.size() - 1; at = text.find(',', at + 1)) {
+    if (at == 0 || !is_digit(text[at - 1]) || !is_digit(text[at + 1])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_header(const RecordChunk& sample, const Options& options,
+                                       const Hints& hints) {
+  const std::vector<Row> rows = top_rows(sample, hints);
+  const auto first = std::ranges::find_if_not(rows, &Row::empty);
+  if (options.header == false || first == rows.end()) {
+    return std::nullopt;
+  }
+  const bool required = must_have_header(options, hints);
+  // A title of several lines may itself look like a header under a title, so known names go first.
+  for (const bool by_names : {true, false}) {
+    for (auto row = first + 1; row != rows.end(); ++row) {
+      const auto is_title = [&](const Row& above) {
+        return is_under_title(*row, above, required, options);
+      };
+      if (row->filled != 0 && (row->known != 0) == by_names && std::all_of(first, row, is_title)) {
+        return row - rows.begin();
+      }
+    }
+  }
+  if (required || first->only_names()) {
+    return first - rows.begin();
+  }
+  return std::nullopt;
+}
+
+char recognise_delimiter(Sample& sample, char usual,
+                         const std::function<std::unique_ptr<Grammar>(char)>& grammar_for,
+                         const Options& options, const Hints& hints, const std::string& file_name) {
+  const std::string text(sample.chunk.bytes.view().substr(0, sample.file_bytes));
+  const bool decimal_commas = usual == ',' && commas_are_all_decimal(text);
+  Fit best_fit = measure_fit(sample.chunk, options, hints);
+  if (!decimal_commas && options.ragged && first_row_fits(sample.chunk, hints)) {
+    best_fit.regular = best_fit.in_range = true;
+  }
+  char best = usual;
+  char rival = 0;
+  for (const char candidate : {',', ';', '\t', '|'}) {
+    if (candidate == usual || candidate == options.quote ||
+        text.find(candidate) == std::string::npos) {
+      continue;
+    }
+    sample.split_again(*grammar_for(candidate));
+    const Fit fit = measure_fit(sample.chunk, options, hints);
+    if (fit > best_fit) {
+      best_fit = fit;
+      best = candidate;
+      rival = 0;
+    } else if (fit == best_fit && fit.regular && (best != usual || decimal_commas)) {
+      rival = candidate;
+    }
+  }
+  if (rival != 0) {
+    throw base::Error(fmt::format("both {} and {} fit as the delimiter of {}; pass --delimiter",
+                                  base::quoted({&best, 1}), base::quoted({&rival, 1}), file_name));
+  }
+  return best;
+}
+
+const Record* first_row(const RecordChunk& sample) {
+  const auto found = std::ranges::find_if(sample.records, [&](const Record& record) {
+    return std::ranges::any_of(sample.cells_of(record), [&](const Cell& cell) {
+      return cell.kind == Cell::Kind::quoted || is_filled(sample, cell);
+    });
+  });
+  return found != sample.records.end() ? &*found : nullptr;
+}
+
+std::vector<std::uint32_t> find_empty_columns(const RecordChunk& sample, const Record& top,
+                                              bool is_header, const Hints& hints) {
+  if (hints.numbers_columns) {
+    return {};
+  }
+  std::vector<bool> filled(top.cell_count);
+  for (const Record& record : std::span(&top, sample.records.data() + sample.records.size())) {
+    const std::span<const Cell> cells = sample.cells_of(record);
+    for (std::size_t column = 0; column < std::min(cells.size(), filled.size()); ++column) {
+      filled[column] = filled[column] || is_filled(sample, cells[column]);
+    }
+  }
+  std::vector<std::uint32_t> empty;
+  for (std::uint32_t column = 0; column < filled.size(); ++column) {
+    if (!filled[column]) {
+      empty.push_back(column);
+    } else if (!is_header) {
+      break;
+    }
+  }
+  // Without a header an empty column may be a field's nulls. Only a margin on the left is taken
+  // out, and only if the rest has one column for each field.
+  if (empty.size() == filled.size() ||
+      (!is_header &&
+       (hints.max_columns < 2 || filled.size() - empty.size() != hints.max_columns))) {
+    return {};
+  }
+  return empty;
+}
+
+}  // namespace ttbulk::reader

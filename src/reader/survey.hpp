@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reader/cutter.hpp"
+#include "ttbulk/reader/options.hpp"
+
+// What a file's first records say about it, given what the target expects.
+namespace ttbulk::reader {
+
+// Which of the sample's records is the header. Those before it are a title or empty.
+[[nodiscard]] std::optional<std::size_t> find_header(const RecordChunk& sample,
+                                                     const Options& options, const Hints& hints);
+
+// `usual`, unless another delimiter clearly fits better. Leaves the sample split in some way.
+// Throws if two fit and it matters.
+[[nodiscard]] char recognise_delimiter(
+    Sample& sample, char usual, const std::function<std::unique_ptr<Grammar>(char)>& grammar_for,
+    const Options& options, const Hints& hints, const std::string& file_name);
+
+// The first record that has a value and no fault, or null.
+[[nodiscard]] const Record* first_row(const RecordChunk& sample);
+
+// Columns that a spreadsheet left around or inside the table. `top` is its header or first row.
+[[nodiscard]] std::vector<std::uint32_t> find_empty_columns(const RecordChunk& sample,
+                                                            const Record& top, bool is_header,
+                                                            const Hints& hints);
+
+}  // namespace ttbulk::reader
