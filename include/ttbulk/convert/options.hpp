@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace ttbulk::convert {
 
@@ -13,6 +14,14 @@ struct Options {
   std::optional<std::string> thousands_separators;
   // Leaves bucket_id null, whatever the input holds.
   bool ignore_bucket_id = false;
+  // Lists of name[:type[:format]].
+  std::vector<std::string> fields;
+  // Each is field=value.
+  std::vector<std::string> set;
+  // The path of a Lua script.
+  std::string transform;
+  std::string date_format;
+  std::string timezone = "UTC";
 };
 
 }  // namespace ttbulk::convert

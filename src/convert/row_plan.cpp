@@ -1,0 +1,212 @@
+#include "convert/row_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ttbulk/base/packer.hpp"
+#include "ttbulk/base/text.hpp"
+#include "ttbulk/value/cursor.hpp"
+
+namespace ttbulk::convert {
+namespace {
+
+using value::Evidence;
+using value::Problem;
+
+const reader::ParseFault* parse_fault(const reader::RecordChunk& chunk, std::uint32_t record) {
+  const auto found =
+      std::ranges::lower_bound(chunk.faults, record, {}, &reader::ParseFault::record);
+  return found != chunk.faults.end() && found->record == record ? &*found : nullptr;
+}
+
+}  // namespace
+
+RowPlan::RowPlan(std::shared_ptr<const Job> job, std::shared_ptr<const reader::Source> source,
+                 Matching matching)
+    : job_(std::move(job)),
+      source_(std::move(source)),
+      matching_(std::move(matching)),
+      feeds_(make_feeds(job_->settings, matching_, *source_)),
+      surplus_feed_{.spec = {.server = job_->settings.space.server}},
+      null_marker_(job_->settings.options.null_marker.value_or("")),
+      survey_(feeds_.size(), *source_, [this](const reader::RecordChunk& chunk) { walk(chunk); }) {}
+
+void RowPlan::convert(const reader::RecordChunk& records, TupleChunk& tuples) const {
+  tuples.bytes.clear();
+  tuples.ends.clear();
+  tuples.faults.clear();
+  Pass pass{.chunk = records, .tuples = tuples, .splitter = make_splitter()};
+  write_rows(pass);
+}
+
+std::string RowPlan::mapping() const {
+  const std::vector<std::string>& names = job_->settings.field_names;
+  std::string text;
+  for (std::size_t field = 0; field < feeds_.size(); ++field) {
+    const Feed& feed = feeds_[field];
+    std::string from;
+    if (feed.constant != nullptr) {
+      from = base::quoted(feed.constant->text, std::string::npos);
+    } else if (feed.column && *feed.column < matching_.width) {
+      from = std::to_string(*feed.column + 1);
+    } else {
+      continue;
+    }
+    const bool named = field < names.size() && !names[field].empty();
+    text += fmt::format("{}{}={}", text.empty() ? "" : ",",
+                        named ? names[field] : std::to_string(field + 1), from);
+  }
+  return text;
+}
+
+void RowPlan::write_rows(Pass& pass) const {
+  for (std::uint32_t record = 0; record < pass.chunk.records.size(); ++record) {
+    write_row(pass, record);
+  }
+}
+
+void RowPlan::write_row(Pass& pass, std::uint32_t record) const {
+  TupleChunk& tuples = pass.tuples;
+  const std::size_t start = tuples.bytes.size();
+  if (std::optional<Fault> fault = try_row(pass, record)) {
+    tuples.bytes.truncate(start);
+    tuples.faults.push_back(std::move(*fault));
+  }
+  tuples.ends.push_back(static_cast<std::uint32_t>(tuples.bytes.size()));
+}
+
+std::optional<Fault> RowPlan::try_row(Pass& pass, std::uint32_t record) const {
+  if (const reader::ParseFault* fault = parse_fault(pass.chunk, record)) {
+    return Fault{record, Fault::Kind::unparsed, fault->reason};
+  }
+  const reader::Record& input = pass.chunk.records[record];
+  pass.columns.clear();
+  if (Problem problem = pass.splitter->split(pass.chunk, input, pass.columns); !problem.empty()) {
+    return Fault{record, Fault::Kind::unparsed, std::move(problem)};
+  }
+  if (Problem problem = gather_fields(pass); !problem.empty()) {
+    return Fault{record, Fault::Kind::unconverted, std::move(problem)};
+  }
+  const auto count = static_cast<std::uint32_t>(pass.fields.size());
+  base::Packer(pass.tuples.bytes).pack_array(count);
+  for (std::uint32_t field = 0; field < count; ++field) {
+    if (Problem problem = write_field(pass, field, pass.fields[field], input.line);
+        !problem.empty()) {
+      return Fault{record, Fault::Kind::unconverted, std::move(problem)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::uint32_t RowPlan::field_count(std::size_t columns) const {
+  auto count = static_cast<std::uint32_t>(feeds_.size());
+  while (count > matching_.min_fields && feeds_[count - 1].column.value_or(columns) >= columns) {
+    --count;
+  }
+  return count;
+}
+
+Problem RowPlan::gather_fields(Pass& pass) const {
+  const std::vector<Datum>& columns = pass.columns;
+  pass.fields.resize(field_count(columns.size()));
+  for (std::size_t field = 0; field < pass.fields.size(); ++field) {
+    const std::optional<std::uint32_t> column = feeds_[field].column;
+    pass.fields[field] = column && *column < columns.size() ? columns[*column] : Datum{};
+  }
+  if (matching_.surplus == Matching::Surplus::dropped) {
+    return {};
+  }
+  for (std::size_t column = matching_.first_surplus; column < columns.size(); ++column) {
+    if (matching_.surplus == Matching::Surplus::appended) {
+      pass.fields.resize(std::max(pass.fields.size(), feeds_.size()));
+      pass.fields.push_back(columns[column]);
+    } else if (!columns[column].text.empty()) {
+      return fmt::format("column {} holds {}, but no field takes it; pick columns with --match",
+                         column + 1, base::quoted(columns[column].text));
+    }
+  }
+  return {};
+}
+
+bool RowPlan::is_null(std::uint32_t field, Datum datum) const {
+  if (datum.kind == Datum::Kind::null) {
+    return true;
+  }
+  if (datum.kind == Datum::Kind::json) {
+    return datum.text == "null";
+  }
+  if (feed_of(field).spec.keeps_text()) {
+    return datum.kind == Datum::Kind::bare && datum.text == null_marker_;
+  }
+  const std::string_view text = base::trimmed(datum.text);
+  return (datum.kind != Datum::Kind::text && text == base::trimmed(null_marker_)) ||
+         (text.empty() && field == job_->settings.space.bucket_field);
+}
+
+Problem RowPlan::write_text(Pass& pass, std::uint32_t field, std::string_view text) const {
+  const value::Spec& spec = feed_of(field).spec;
+  const Evidence evidence = value::weigh(spec, text);
+  const auto reading = survey_.resolve(field, evidence, pass.chunk, pass.chunk_walked);
+  if (!reading) {
+    return value::ambiguity(spec);
+  }
+  if (evidence == (*reading == value::Reading::first ? Evidence::second : Evidence::first)) {
+    return value::disagreement(spec, *reading);
+  }
+  return value::encode(spec, text, *reading, pass.tuples.bytes);
+}
+
+Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
+                             std::uint64_t line) const {
+  const Feed& feed = feed_of(field);
+  const Settings& settings = job_->settings;
+  base::Buffer& out = pass.tuples.bytes;
+  Problem problem;
+  if (feed.constant != nullptr) {
+    datum.text = feed.constant->text;
+    problem = write_constant(feed, settings.stamp, source_->origin, line, out);
+  } else if (!is_null(field, datum)) {
+    problem = write_text(pass, field, datum.text);
+  } else if (feed.accepts_null) {
+    out.write(&value::kNil, 1);
+  } else {
+    const bool could_be_text = datum.kind == Datum::Kind::bare && feed.spec.keeps_text();
+    return fmt::format("{} ({}) is {}, but the field is not nullable{}",
+                       settings.space.describe_field(field), schema::type_name(feed.spec.type),
+                       datum.kind != Datum::Kind::null && datum.text.empty() ? "empty" : "null",
+                       could_be_text ? "; quote the text, or choose another --null marker" : "");
+  }
+  if (problem.empty()) {
+    return problem;
+  }
+  return fmt::format("{} ({}) cannot take {}: {}", settings.space.describe_field(field),
+                     schema::type_name(feed.spec.type), base::quoted(datum.text), problem);
+}
+
+void RowPlan::walk(const reader::RecordChunk& chunk) const {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> watched;
+  for (std::uint32_t field = 0; field < feeds_.size(); ++field) {
+    const Feed& feed = feeds_[field];
+    if (feed.column && (feed.spec.dates || value::is_numeric(feed.spec.type))) {
+      watched.emplace_back(field, *feed.column);
+    }
+  }
+  const std::unique_ptr<Splitter> splitter = make_splitter();
+  std::vector<Datum> columns;
+  for (std::uint32_t record = 0; record < chunk.records.size(); ++record) {
+    columns.clear();
+    if (parse_fault(chunk, record) != nullptr ||
+        !splitter->split(chunk, chunk.records[record], columns).empty()) {
+      continue;
+    }
+    for (const auto& [field, column] : watched) {
+      if (column < columns.size() && columns[column].kind != Datum::Kind::json &&
+          !is_null(field, columns[column])) {
+        survey_.note(field, value::weigh(feeds_[field].spec, columns[column].text));
+      }
+    }
+  }
+}
+
+}  // namespace ttbulk::convert
