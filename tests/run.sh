@@ -2,7 +2,7 @@
 # Installs what is missing, builds everything and runs every test. Arguments go to cmake.
 #
 #   TARANTOOL      the server's binary (default: tarantool)
-#   TTBULK_CRUD    the folder of a crud version to use instead of the one that Lua finds
+#   TTBULK_CRUD    the folder of a crud version to use instead of the one that Lua finds, or none
 #   TTBULK_ROUTE   test one route only: box, box_no_eval, crud, stand_in or direct
 #   TTBULK_CORPUS  a folder with vega-datasets/airports.csv and csv-spectrum/
 #   TTBULK_SEED    the seed of the fault suite (default: 1)

@@ -26,11 +26,12 @@ bool have_real_crud() {
     Server probe;
     probe.set_boot("");
     probe.start();
-    return probe.eval("return package.search('crud') ~= nil and package.search('vshard') ~= nil") ==
-           "true";
+    return probe.eval("return require('roles').have_real_crud()") == "true";
   }();
   if (!found) {
-    report_skipped("cases that need real crud and vshard, which Lua does not find");
+    report_skipped(
+        "cases that need real crud and vshard, which Lua does not find; stand-ins serve in the "
+        "others");
   }
   return found;
 }

@@ -22,7 +22,7 @@ enum class User {
 
 enum class Kind {
   plain,       // One instance, or a master and its replica.
-  cluster,     // Routers and storages with real vshard and, unless turned off, real crud.
+  cluster,     // Routers and storages. Without real vshard and crud, only `direct` works here.
   playground,  // Router and storage in one instance, open to guest, like crud's playground.
   stand_in,    // One instance with lua/crud_stand_in.lua in place of crud.
 };

@@ -121,6 +121,8 @@ bool Process::running() {
   return !outcome_;
 }
 
+std::string Process::out() const { return captured(out_); }
+
 std::string Process::err() const { return captured(err_); }
 
 void Process::feed(std::string_view bytes) {

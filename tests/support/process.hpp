@@ -44,7 +44,8 @@ class Process {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] bool running();
-  // What it has written to stderr so far.
+  // What it has written so far.
+  [[nodiscard]] std::string out() const;
   [[nodiscard]] std::string err() const;
 
   // Writes to its stdin, giving up silently if it stops reading for good.

@@ -32,12 +32,16 @@ std::vector<Route> routes(const std::vector<Route>& wanted) {
   const std::string only = environment("TTBULK_ROUTE");
   std::vector<Route> kept;
   for (const Route route : wanted) {
-    const Way& way = way_of(route);
-    if ((only.empty() || only == way.name) && (way.kind != Kind::cluster || have_real_crud())) {
+    if ((only.empty() || only == way_of(route).name) &&
+        (route != Route::crud || have_real_crud())) {
       kept.push_back(route);
     }
   }
   return kept;
+}
+
+std::vector<Route> real_routes(const std::vector<Route>& wanted) {
+  return have_real_crud() ? routes(wanted) : std::vector<Route>();
 }
 
 std::vector<Route> sharded_routes() {

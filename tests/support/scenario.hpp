@@ -16,7 +16,7 @@ enum class Route {
   box_no_eval,  // A plain instance, for a user who may only read and write the space.
   crud,         // Real crud over two storages, for a user with no EVAL.
   stand_in,     // The crud stand-in, for the same user.
-  direct,       // Straight to the same two storages.
+  direct,       // Straight to the same two storages, or to two with the vshard stand-in.
 };
 std::ostream& operator<<(std::ostream& stream, Route route);
 
@@ -24,6 +24,9 @@ std::ostream& operator<<(std::ostream& stream, Route route);
 [[nodiscard]] std::vector<Route> routes(const std::vector<Route>& wanted = {
                                             Route::box, Route::box_no_eval, Route::crud,
                                             Route::stand_in, Route::direct});
+// The same for a case that no stand-in can serve.
+[[nodiscard]] std::vector<Route> real_routes(const std::vector<Route>& wanted = {Route::crud,
+                                                                                 Route::direct});
 [[nodiscard]] std::vector<Route> sharded_routes();
 
 // `layout`, with the kind of servers that the route needs.

@@ -66,10 +66,20 @@ local function publish_crud(crud)
     end
 end
 
+-- TTBULK_CRUD=none shows how the tests fare on a machine that has neither module.
+function roles.have_real_crud()
+    return os.getenv('TTBULK_CRUD') ~= 'none'
+        and package.search('crud') ~= nil and package.search('vshard') ~= nil
+end
+
 local function load_vshard()
     require('net_box_fix')
-    rawset(_G, 'vshard', require('vshard'))
+    rawset(_G, 'vshard', require(roles.have_real_crud() and 'vshard' or 'vshard_stand_in'))
     return _G.vshard
+end
+
+local function load_crud()
+    return roles.have_real_crud() and require('crud') or require('vshard_stand_in').crud
 end
 
 local function vshard_config(options)
@@ -102,8 +112,8 @@ local function start_router(options, config)
     end
     create_users(options)
     if options.crud then
-        require('crud').init_router()
-        publish_crud(require('crud'))
+        load_crud().init_router()
+        publish_crud(load_crud())
     end
 end
 
@@ -138,7 +148,7 @@ function roles.storage(options)
         grant_to_limited_users('read', 'space', '_bucket')
     end
     if options.crud then
-        require('crud').init_storage()
+        load_crud().init_storage()
     end
 end
 

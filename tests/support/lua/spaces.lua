@@ -89,7 +89,7 @@ function spaces.bucket_references()
         return 0
     end
     local held = 0
-    for _, bucket in pairs(require('vshard').storage.buckets_info()) do
+    for _, bucket in pairs(_G.vshard.storage.buckets_info()) do
         held = held + (bucket.ref_rw or 0)
     end
     return held
