@@ -1,0 +1,75 @@
+#include "iproto/handshake.hpp"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <sstream>
+
+#include "ttbulk/base/text.hpp"
+
+namespace ttbulk::iproto {
+namespace {
+
+constexpr std::string_view kProduct = "Tarantool ";
+constexpr std::size_t kLineSize = 64;
+constexpr int kEncodedSaltSize = 44;
+
+const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+std::string sha1(std::string_view text) {
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+  SHA1(bytes_of(text), text.size(), digest.data());
+  return {digest.begin(), digest.end()};
+}
+
+[[noreturn]] void refuse(std::string_view bytes, std::string_view peer) {
+  throw RequestError(code::kMalformed, fmt::format("{} is not a Tarantool port: it greets with {}",
+                                                   peer, base::quoted(bytes.substr(0, 40))));
+}
+
+}  // namespace
+
+void check_greeting_start(std::string_view bytes, std::string_view peer) {
+  if (!kProduct.starts_with(bytes.substr(0, kProduct.size()))) {
+    refuse(bytes, peer);
+  }
+  if (bytes.find("(Lua console)") != std::string_view::npos) {
+    throw RequestError(
+        code::kMalformed,
+        fmt::format(
+            "{} is Tarantool's admin console; give its binary port, the one in box.cfg.listen",
+            peer));
+  }
+}
+
+Greeting parse_greeting(std::string_view bytes, std::string_view peer) {
+  std::istringstream line(std::string(bytes.substr(kProduct.size(), kLineSize - kProduct.size())));
+  Greeting greeting;
+  char dot = 0;
+  std::string rest_of_version;
+  std::string protocol;
+  line >> greeting.major >> dot >> greeting.minor >> rest_of_version >> protocol >>
+      greeting.instance_uuid;
+  if (protocol != "(Binary)") {
+    refuse(bytes, peer);
+  }
+  return greeting;
+}
+
+std::string login_proof(std::string_view greeting, std::string_view password) {
+  std::array<unsigned char, kEncodedSaltSize> salt{};
+  EVP_DecodeBlock(salt.data(), bytes_of(greeting.substr(kLineSize)), kEncodedSaltSize);
+  std::string proof = sha1(password);
+  const std::string mask =
+      sha1(std::string(salt.begin(), salt.begin() + SHA_DIGEST_LENGTH) + sha1(proof));
+  for (std::size_t index = 0; index < proof.size(); ++index) {
+    proof[index] = static_cast<char>(proof[index] ^ mask[index]);
+  }
+  return pack_array("chap-sha1", proof);
+}
+
+}  // namespace ttbulk::iproto
