@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ttbulk/iproto/connection.hpp"
+#include "ttbulk/schema/space.hpp"
+
+namespace ttbulk::target {
+
+// From the instance's system views. Unset if this user sees no such space.
+[[nodiscard]] std::optional<schema::Space> describe_local_space(iproto::Connection& connection,
+                                                                const std::string& name);
+
+// From what crud.schema() returned, or just the `metadata` of a crud.select().
+[[nodiscard]] schema::Space describe_crud_space(const iproto::Connection& router,
+                                                const std::string& name, iproto::Node format,
+                                                iproto::Node indexes);
+
+// Finds bucket_id, and takes keys out of the hands of sequences and defaults: a router hashes a
+// null key before the storage fills it in. False if the space has no bucket_id.
+bool make_sharded(schema::Space& space);
+
+[[noreturn]] void throw_no_such_space(const iproto::Connection& connection,
+                                      const std::string& name);
+
+}  // namespace ttbulk::target

@@ -1,0 +1,129 @@
+-- Puts a batch writer into this session's storage, which the server drops with the connection.
+local space_id, replace, rollback_on_error, condition_codes = ...
+
+local ffi = require('ffi')
+local clock = require('clock')
+
+-- Private names cannot clash with the application's declarations. Addresses are passed as
+-- numbers, so that a row costs no Lua object.
+if not pcall(function() return ffi.C.ttbulk_insert end) then
+    ffi.cdef([[
+        int ttbulk_insert(uint32_t, uintptr_t, uintptr_t, uintptr_t) asm("box_insert");
+        int ttbulk_replace(uint32_t, uintptr_t, uintptr_t, uintptr_t) asm("box_replace");
+    ]])
+end
+local put = replace and ffi.C.ttbulk_replace or ffi.C.ttbulk_insert
+
+local is_condition = {}
+for _, code in ipairs(condition_codes) do
+    is_condition[code] = true
+end
+local can_blame_row = {ClientError = true, CustomError = true, LuajitError = true}
+
+-- box_insert trusts its pointers, so each tuple must lie inside the string and be an array.
+local function check_bounds(tuples, ends)
+    local start = 0
+    for i = 1, #ends do
+        local marker = tuples:byte(start + 1)
+        local is_array = marker == 0xdc or marker == 0xdd or marker >= 0x90 and marker <= 0x9f
+        assert(is_array and ends[i] > start and ends[i] <= #tuples, 'malformed batch')
+        start = ends[i]
+    end
+end
+
+local function vshard_storage()
+    return (rawget(_G, 'vshard') or require('vshard')).storage
+end
+
+-- Fills `held` with true for each bucket that is now referenced, and false for each refused one.
+local function hold(buckets, held)
+    local reference = vshard_storage().bucket_refrw
+    for i = 1, #buckets do
+        local bucket = buckets[i]
+        if held[bucket] == nil then
+            local ok, refusal = reference(bucket)
+            held[bucket] = ok == true
+            held.refusal = held.refusal or refusal and refusal.name
+        end
+    end
+end
+
+local function release(held)
+    local unreference = vshard_storage().bucket_unrefrw
+    for bucket, referenced in pairs(held) do
+        if referenced == true then
+            unreference(bucket)
+        end
+    end
+end
+
+local function commit(tuples, ends, buckets, held, reply)
+    local address = tonumber(ffi.cast('uintptr_t', ffi.cast('const char *', tuples)))
+    local start = address
+    local errors, refused = reply.errors, reply.refused
+    local partial = held.refusal ~= nil
+    box.begin()
+    for i = 1, #ends do
+        local stop = address + ends[i]
+        if partial and not held[buckets[i]] then
+            refused[#refused + 1] = i - 1
+        elseif put(space_id, start, stop, 0) ~= 0 then
+            local err = box.error.last()
+            local code = err.code or 0
+            if is_condition[code] or not can_blame_row[err.base_type or err.type] then
+                error(err)
+            end
+            errors[#errors + 1] = {i - 1, code, err.message}
+        end
+        start = stop
+    end
+    if rollback_on_error and #errors > 0 then
+        box.rollback()
+    else
+        box.commit()
+    end
+end
+-- A write may yield or run a trigger, and either aborts the server inside compiled code.
+jit.off(commit)
+
+local function attempt(tuples, ends, buckets, held, reply)
+    if buckets ~= nil then
+        hold(buckets, held)
+    end
+    commit(tuples, ends, buckets, held, reply)
+end
+
+box.session.storage.ttbulk = function(deadline, buckets, ends, tuples)
+    -- The client has given up on a request this late, and may have sent newer values since.
+    if clock.monotonic() > deadline then
+        box.error(box.error.TIMEOUT)
+    end
+    check_bounds(tuples, ends)
+    local held, reply = {}, {errors = {}, refused = {}}
+    local ok, err = pcall(attempt, tuples, ends, buckets, held, reply)
+    if not ok then
+        box.rollback()
+    end
+    if buckets ~= nil then
+        release(held)
+    end
+    if not ok then
+        error(err)
+    end
+    reply.refusal, reply.id, reply.lsn = held.refusal, box.info.id, box.info.lsn
+    return reply
+end
+
+local space = box.space[space_id]
+local primary = space.index[0]
+local sequence = primary.sequence_id
+    and box.space._vsequence:get(primary.sequence_id)
+
+return {
+    clock = clock.monotonic(),
+    replica_set = (box.info.replicaset or box.info.cluster).uuid,
+    name = box.info.name,
+    triggers = #space:before_replace(),
+    sequence_field = primary.sequence_id and (primary.sequence_fieldno or primary.parts[1].fieldno),
+    sequence = sequence and sequence.step > 0 and not sequence.cycle and sequence.name or nil,
+}

@@ -1,0 +1,129 @@
+#include "target/router.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "lua/router_indexes.hpp"
+#include "target/describe.hpp"
+#include "ttbulk/base/text.hpp"
+
+namespace ttbulk::target {
+namespace {
+
+using iproto::Answer;
+using iproto::Node;
+using iproto::pack_array;
+using iproto::pack_map;
+using iproto::Packed;
+using iproto::Request;
+
+constexpr std::uint32_t kBucketsAtOnce = 30000;
+
+}  // namespace
+
+Router probe_router(iproto::Connection& connection, const std::string& space) {
+  Router router;
+  const Answer count = connection.ask(Request::call("vshard.router.bucket_count"));
+  if (count.data().at(0).integer()) {
+    router.bucket_count = count.data().at(0).require_uint32();
+  }
+  Answer answer = connection.ask(Request::call("crud.schema", pack_array(space)));
+  if (const Node schema = answer.data().at(0); schema.is_map()) {
+    router.space =
+        describe_crud_space(connection, space, schema.get("format"), schema.get("indexes"));
+  } else if (!answer.status.ok) {
+    answer = connection.ask(Request::call(
+        "crud.select", pack_array(space, iproto::kNil, Packed{pack_map("first", 0)})));
+    if (const Node format = answer.data().at(0).get("metadata"); format.is_array()) {
+      const Answer indexes = connection.ask(Request::eval(lua::router_indexes, pack_array(space)));
+      router.space = describe_crud_space(connection, space, format, indexes.data().at(0));
+    }
+  }
+  router.has_crud = answer.status.ok;
+  router.crud_error =
+      answer.status.ok ? answer.data().at(1).get("err").text() : answer.status.message;
+  return router;
+}
+
+std::vector<ReplicaSet> ask_replica_sets(iproto::Connection& router) {
+  const Answer info = router.ask(Request::call("vshard.router.info"));
+  std::vector<ReplicaSet> replica_sets;
+  for (const auto& [id, replica_set] : info.checked().data().at(0).get("replicasets").entries()) {
+    const Node master = replica_set.get("master");
+    replica_sets.push_back({std::string(id.text()), std::string(master.get("uri").text()),
+                            std::string(master.get("uuid").text()),
+                            std::string(master.get("name").text())});
+  }
+  return replica_sets;
+}
+
+std::vector<std::uint32_t> ask_bucket_owners(iproto::Connection& router,
+                                             std::uint32_t bucket_count) {
+  std::vector<std::uint32_t> owners(std::size_t{bucket_count} + 1, Sharding::kUnknownOwner);
+  std::map<std::string, std::uint32_t, std::less<>> numbers;
+  for (std::uint32_t offset = 0; offset < bucket_count; offset += kBucketsAtOnce) {
+    const Answer page =
+        router.ask(Request::call("vshard.router.buckets_info", pack_array(offset, kBucketsAtOnce)));
+    if (!page.status.ok) {
+      return {};
+    }
+    for (const auto& [bucket, info] : page.data().at(0).entries()) {
+      const std::string_view owner =
+          (info.get("name").is_nil() ? info.get("uuid") : info.get("name")).text();
+      if (!owner.empty() && bucket.require_uint32() <= bucket_count) {
+        owners[bucket.require_uint32()] = numbers.emplace(owner, numbers.size()).first->second;
+      }
+    }
+  }
+  return owners;
+}
+
+std::string choose_sharding(Sharding& sharding, const schema::Space& space, const Options& options,
+                            std::optional<Node> ddl) {
+  if (!ddl && (options.sharding_key.empty() || options.sharding_function.empty())) {
+    return "the sharding key and function are not known";
+  }
+  const Node metadata = ddl.value_or(Node());
+  std::vector<std::string> names = options.sharding_key;
+  for (const Node& name : (names.empty() ? metadata.get("sharding_key_def") : Node()).elements()) {
+    names.emplace_back(name.text());
+  }
+  for (const std::string& name : names) {
+    const auto field = space.find_field(name);
+    if (!field) {
+      throw base::Error(fmt::format("the sharding key names {}, which is no field of space {}",
+                                    base::quoted(name), base::quoted(space.name)));
+    }
+    sharding.key_fields.push_back(*field);
+  }
+  for (std::size_t part = 0; names.empty() && part < space.primary().parts.size(); ++part) {
+    sharding.key_fields.push_back(space.primary().parts[part].field);
+  }
+  if (sharding.key_fields.empty() || sharding.bucket_count == 0) {
+    return "the primary key or the bucket count is not known";
+  }
+  for (const std::uint32_t field : sharding.key_fields) {
+    if (!can_hash(space.fields[field].type)) {
+      return fmt::format("only a router can hash the sharding key's {}",
+                         space.describe_field(field));
+    }
+  }
+  const Node function = metadata.get("sharding_func_def");
+  sharding.function =
+      parse_sharding_function(!options.sharding_function.empty() ? options.sharding_function
+                              : function.is_nil()                ? "strcrc32"
+                                                                 : function.text());
+  return sharding.function ? "" : "the space has a custom sharding function";
+}
+
+void identify_routers(base::Identity& identity, const iproto::Connection& router,
+                      const Options& options) {
+  identity.instances.insert(router.greeting().instance_uuid);
+  for (const iproto::Address& address : options.addresses) {
+    identity.addresses.insert(address.text());
+  }
+}
+
+}  // namespace ttbulk::target
