@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace ttbulk::batch {
+
+// A set of key hashes that allocates nothing per key. 0 stands for no key, and is never a member.
+class KeySet {
+ public:
+  [[nodiscard]] bool contains(std::uint64_t key) const { return slots_[find(key)] != 0; }
+
+  void insert(std::uint64_t key) {
+    std::uint64_t& slot = slots_[find(key)];
+    if (slot != key) {
+      slot = key;
+      if (++size_ * kSlotsPerKey > slots_.size()) {
+        grow();
+      }
+    }
+  }
+
+  void erase(std::uint64_t key) {
+    std::size_t hole = find(key);
+    if (slots_[hole] == 0) {
+      return;
+    }
+    --size_;
+    // Moves up each later key of the run that the hole would cut off from its home slot.
+    for (std::size_t next = wrap(hole + 1); slots_[next] != 0; next = wrap(next + 1)) {
+      if (wrap(next - slots_[next]) >= wrap(next - hole)) {
+        slots_[std::exchange(hole, next)] = slots_[next];
+      }
+    }
+    slots_[hole] = 0;
+  }
+
+ private:
+  static constexpr std::size_t kSlotsPerKey = 8;
+
+  [[nodiscard]] std::size_t wrap(std::uint64_t index) const { return index & (slots_.size() - 1); }
+
+  [[nodiscard]] std::size_t find(std::uint64_t key) const {
+    std::size_t index = wrap(key);
+    while (slots_[index] != 0 && slots_[index] != key) {
+      index = wrap(index + 1);
+    }
+    return index;
+  }
+
+  void grow() {
+    for (const std::uint64_t key :
+         std::exchange(slots_, std::vector<std::uint64_t>(slots_.size() * 2))) {
+      if (key != 0) {
+        slots_[find(key)] = key;
+      }
+    }
+  }
+
+  std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(1024);
+  std::size_t size_ = 0;
+};
+
+}  // namespace ttbulk::batch

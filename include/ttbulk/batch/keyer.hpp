@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ttbulk/batch/options.hpp"
+#include "ttbulk/batch/row_chunk.hpp"
+#include "ttbulk/target/target.hpp"
+
+namespace ttbulk::batch {
+
+// Gives converted rows their bucket and key hashes, and leaves out the rows of other parts.
+// Each thread needs its own.
+class Keyer {
+ public:
+  // `target` and `options` must outlive it. Without `hash_keys`, keys are hashed only for --part.
+  Keyer(const target::Description& target, const Options& options, bool hash_keys = true);
+
+  void apply(RowChunk& chunk);
+
+  // The length of Row::other_keys.
+  [[nodiscard]] static std::size_t other_key_count(const schema::Space& space);
+
+ private:
+  void place(base::Row& row);
+  [[nodiscard]] std::uint32_t compute_bucket();
+  void check_given_bucket(base::Row& row, std::uint32_t computed) const;
+  void check_for_lua(base::Row& row) const;
+  [[nodiscard]] std::uint64_t hash_key(const schema::Index& index) const;
+  void leave_to_other_parts(base::Row& row) const;
+
+  const target::Description& target_;
+  const schema::Space& space_;
+  const Options& options_;
+  bool hash_keys_;
+  std::vector<const schema::Index*> other_indexes_;
+  std::vector<std::uint32_t> lua_doubles_;
+  // The current row's fields, up to the last one that matters here.
+  std::vector<std::string_view> fields_;
+  std::vector<std::string_view> sharding_key_;
+  base::Buffer placed_;
+};
+
+}  // namespace ttbulk::batch

@@ -1,0 +1,99 @@
+#include "ttbulk/batch/lanes.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "ttbulk/batch/keyer.hpp"
+
+namespace ttbulk::batch {
+namespace {
+
+constexpr std::size_t kBatchBytes = std::size_t{512} << 10U;
+
+}  // namespace
+
+Lanes::Lanes(target::Target& target, target::Pace pace, Answered answered)
+    : target_(target),
+      pace_(pace),
+      answered_(std::move(answered)),
+      other_keys_(Keyer::other_key_count(target.description().space)) {}
+
+void Lanes::enqueue(base::Row& row) {
+  const std::size_t number = target_.lane_of(row.bucket);
+  if (number >= lanes_.size()) {
+    lanes_.resize(number + 1);
+  }
+  lanes_[number].queue.push_back(&row);
+  ++outstanding_;
+}
+
+void Lanes::send() {
+  for (std::size_t number = 0; number < lanes_.size(); ++number) {
+    while (const std::size_t size = next_batch_size(lanes_[number])) {
+      send_batch(number, size);
+    }
+  }
+}
+
+void Lanes::withdraw() {
+  for (Lane& lane : lanes_) {
+    outstanding_ -= lane.queue.size();
+    lane.queue.clear();
+  }
+}
+
+bool Lanes::in_flight(const Lane& lane, const base::Row& row) const {
+  return lane.keys_in_flight.contains(row.key) ||
+         std::any_of(row.other_keys, row.other_keys + other_keys_,
+                     [&](std::uint64_t key) { return lane.keys_in_flight.contains(key); });
+}
+
+std::size_t Lanes::next_batch_size(const Lane& lane) const {
+  if (lane.batches_in_flight >= pace_.depth) {
+    return 0;
+  }
+  std::size_t size = 0;
+  std::size_t bytes = 0;
+  for (const base::Row* row : lane.queue) {
+    if (size == pace_.batch_rows || bytes >= kBatchBytes) {
+      break;
+    }
+    if (in_flight(lane, *row)) {
+      // A full batch a little later is cheaper than a sliver now.
+      return size * 2 < pace_.batch_rows ? 0 : size;
+    }
+    ++size;
+    bytes += row->tuple.size();
+  }
+  return size;
+}
+
+void Lanes::send_batch(std::size_t number, std::size_t size) {
+  Lane& lane = lanes_[number];
+  const auto rows = std::make_shared<std::vector<base::Row*>>();
+  rows->reserve(size);
+  for (; rows->size() < size; lane.queue.pop_front()) {
+    base::Row* row = lane.queue.front();
+    if (pace_.distinct_keys && in_flight(lane, *row)) {
+      break;
+    }
+    lane.keys_in_flight.insert(row->key);
+    std::for_each_n(row->other_keys, other_keys_,
+                    [&](std::uint64_t key) { lane.keys_in_flight.insert(key); });
+    row->state = base::Row::State::sent;
+    rows->push_back(row);
+  }
+  ++lane.batches_in_flight;
+  target_.write(number, *rows, [this, &lane, rows](target::Outcome outcome) {
+    for (const base::Row* row : *rows) {
+      lane.keys_in_flight.erase(row->key);
+      std::for_each_n(row->other_keys, other_keys_,
+                      [&](std::uint64_t key) { lane.keys_in_flight.erase(key); });
+    }
+    --lane.batches_in_flight;
+    outstanding_ -= rows->size();
+    answered_(*rows, std::move(outcome));
+  });
+}
+
+}  // namespace ttbulk::batch
