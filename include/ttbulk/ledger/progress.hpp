@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ttbulk/base/server.hpp"
+#include "ttbulk/ledger/line_set.hpp"
+
+namespace ttbulk::ledger {
+
+// Stands for the settled rows' lines and bytes, in whatever order they were settled.
+struct Fingerprint {
+  std::uint64_t rows = 0;
+  std::uint64_t sum = 0;
+
+  void add(const base::Row& row);
+  bool operator==(const Fingerprint&) const = default;
+};
+
+// What a job writes to, and how.
+struct Binding {
+  base::Identity server;
+  std::string space;
+  std::string operation;
+  std::string mapping;
+  std::string part;
+};
+
+// The content of progress.json; docs/exactly-once.md describes the format.
+struct Progress {
+  std::string start_time;
+  std::string dump_time;
+  bool end_reached = false;
+  base::Position last_position = 0;
+  // The records up to last_position that are not done with, a range each.
+  LineSet retry;
+  // Where records that are not done with may be on the server all the same.
+  LineSet in_doubt;
+
+  // Unset in a file from `tt crud import`, which has none of what follows.
+  std::optional<Binding> binding;
+  std::vector<std::string> inputs;
+  Fingerprint settled;
+  // Digests of the first and the latest rows that were stored.
+  std::vector<std::uint64_t> samples;
+  bool generates_keys = false;
+  std::vector<base::KeyBlock> reserved_keys;
+  base::Rewrites rewrites = base::Rewrites::nothing;
+  base::Vclocks acknowledged;
+  // What generated values derive from.
+  std::int64_t job_start_ns = 0;
+  std::uint64_t seed = 0;
+
+  [[nodiscard]] bool is_settled(base::Position position) const {
+    return position <= last_position && !overlaps(retry, {position, position});
+  }
+  [[nodiscard]] bool has_work_left() const { return !end_reached || !retry.empty(); }
+  // Puts every line that was ever sent in doubt.
+  void unsettle();
+};
+
+[[nodiscard]] std::string to_json(const Progress& progress);
+// Throws base::Error, naming `path`.
+[[nodiscard]] Progress parse_progress(std::string_view json, std::string_view path);
+
+// Local time, to the microsecond, with its offset.
+[[nodiscard]] std::string timestamp_now();
+
+}  // namespace ttbulk::ledger

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "ttbulk/base/file.hpp"
+#include "ttbulk/ledger/progress.hpp"
+
+namespace ttbulk::ledger {
+
+// Sole use of a progress file for as long as it lives, and durable writes to it.
+class ProgressFile {
+ public:
+  // Throws if another run holds the file. `saved` is called, on another thread, after each
+  // save_in_background().
+  ProgressFile(std::filesystem::path path, std::function<void()> saved);
+  ~ProgressFile();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::optional<Progress> load() const;
+  // Has the first save keep the file that is there now, if its job is unfinished.
+  void keep_if_unfinished() { keep_unfinished_ = true; }
+
+  // Once `progress` is on the disk, horizon() returns `horizon`. Only while not busy().
+  void save_in_background(Progress progress, base::Position horizon);
+  [[nodiscard]] bool busy() const { return busy_; }
+  // Throws if a save failed.
+  [[nodiscard]] base::Position horizon() const;
+
+  void save(const Progress& progress);
+
+ private:
+  void write(const Progress& progress);
+  void set_aside_unfinished() const;
+  void wait_for_background();
+
+  std::filesystem::path path_;
+  base::File lock_;
+  std::function<void()> saved_;
+  bool keep_unfinished_ = false;
+  std::atomic<base::Position> horizon_ = 0;
+  // The background thread owns `failure_` while this is set.
+  std::atomic<bool> busy_ = false;
+  std::exception_ptr failure_;
+  std::jthread background_;
+};
+
+}  // namespace ttbulk::ledger

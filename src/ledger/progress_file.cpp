@@ -1,0 +1,135 @@
+#include "ttbulk/ledger/progress_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/base/log.hpp"
+
+namespace ttbulk::ledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The kernel drops the lock with its process, so a file left by a kill holds nobody up.
+base::File take_lock(const fs::path& progress) {
+  if (progress.has_parent_path()) {
+    fs::create_directories(progress.parent_path());
+  }
+  for (;;) {
+    base::File lock(progress.string() + ".lock", O_RDWR | O_CREAT);
+    if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) {
+        base::throw_errno("lock", lock.name());
+      }
+      const std::string holder = lock.read_all();
+      throw base::Error(fmt::format(
+          "{} is in use by another run{}{}; wait for it, or give this job its own --state-dir",
+          progress.string(), holder.empty() ? "" : ": ", holder.substr(0, holder.find('\n'))));
+    }
+    // Its last holder may have removed the file between our opening and locking it.
+    struct stat status {};
+    if (::fstat(lock.descriptor(), &status) != 0 || status.st_nlink != 0) {
+      std::array<char, 256> host{};
+      ::gethostname(host.data(), host.size() - 1);
+      lock.write(
+          fmt::format("process {} on {}, since {}\n", ::getpid(), host.data(), timestamp_now()));
+      return lock;
+    }
+  }
+}
+
+}  // namespace
+
+ProgressFile::ProgressFile(fs::path path, std::function<void()> saved)
+    : path_(std::move(path)), lock_(take_lock(path_)), saved_(std::move(saved)) {}
+
+ProgressFile::~ProgressFile() {
+  wait_for_background();
+  ::unlink(lock_.name().c_str());
+}
+
+std::optional<Progress> ProgressFile::load() const {
+  if (!fs::exists(path_)) {
+    return std::nullopt;
+  }
+  return parse_progress(base::File(path_, O_RDONLY).read_all(), path_.string());
+}
+
+void ProgressFile::save_in_background(Progress progress, base::Position horizon) {
+  wait_for_background();
+  busy_ = true;
+  background_ = std::jthread([this, horizon, progress = std::move(progress)] {
+    try {
+      write(progress);
+      horizon_ = horizon;
+    } catch (const std::exception&) {
+      failure_ = std::current_exception();
+    }
+    busy_ = false;
+    saved_();
+  });
+}
+
+base::Position ProgressFile::horizon() const {
+  if (!busy_ && failure_) {
+    std::rethrow_exception(failure_);
+  }
+  return horizon_;
+}
+
+void ProgressFile::save(const Progress& progress) {
+  wait_for_background();
+  write(progress);
+}
+
+void ProgressFile::wait_for_background() {
+  if (background_.joinable()) {
+    background_.join();
+  }
+}
+
+void ProgressFile::write(const Progress& progress) {
+  const fs::path draft = path_.string() + ".tmp";
+  try {
+    base::File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+    file.write(to_json(progress));
+    file.sync();
+  } catch (const base::Error&) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+  if (std::exchange(keep_unfinished_, false)) {
+    set_aside_unfinished();
+  }
+  fs::rename(draft, path_);
+  base::File(fs::absolute(path_).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
+
+void ProgressFile::set_aside_unfinished() const {
+  try {
+    if (const auto earlier = load(); !earlier || !earlier->has_work_left()) {
+      return;
+    }
+  } catch (const base::Error& unreadable) {
+    base::detail(unreadable.what());
+  }
+  const std::string date = fmt::format("{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  fs::path aside;
+  for (unsigned number = 1; aside.empty() || fs::exists(aside); ++number) {
+    aside = fs::path(path_).replace_extension(
+        date + (number == 1 ? "" : fmt::format("-{}", number)) + path_.extension().string());
+  }
+  fs::rename(path_, aside);
+  base::notice(
+      fmt::format("the unfinished job in {} was set aside as {}", path_.string(), aside.string()));
+}
+
+}  // namespace ttbulk::ledger
