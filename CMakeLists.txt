@@ -45,12 +45,13 @@ ttbulk_part(batch ttbulk_target)
 ttbulk_part(ledger ttbulk_base nlohmann_json::nlohmann_json)
 ttbulk_part(job ttbulk_convert ttbulk_batch ttbulk_ledger)
 ttbulk_part(cli ttbulk_job CLI11::CLI11)
+# Flags are parsed once, and CLI11 is slow to optimise.
+target_compile_options(ttbulk_cli PRIVATE -O0)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
-  add_executable(ttbulk src/cli/main.cpp)
-  target_link_libraries(ttbulk PRIVATE ttbulk_cli ttbulk_warnings)
-  target_compile_definitions(ttbulk PRIVATE TTBULK_VERSION="${PROJECT_VERSION}")
-endif()
+add_executable(ttbulk src/cli/main.cpp)
+target_link_libraries(ttbulk PRIVATE ttbulk_cli ttbulk_warnings)
+target_compile_definitions(ttbulk PRIVATE TTBULK_VERSION="${PROJECT_VERSION}")
+target_compile_options(ttbulk PRIVATE -O0)
 
 if(TTBULK_TESTS)
   enable_testing()

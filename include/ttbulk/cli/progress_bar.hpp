@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+
+#include "ttbulk/ledger/counters.hpp"
+
+namespace ttbulk::cli {
+
+// The live line on stderr. It shows only on a terminal, and goes with this object.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool wanted);
+  ~ProgressBar();
+
+  // `fraction` is negative if unknown.
+  void update(const ledger::Counters& counters, double fraction);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool shown_;
+  bool coloured_;
+  Clock::time_point drawn_;
+  // Rates count from the first update, which leaves out the rows that a resume passes over.
+  Clock::time_point start_;
+  double start_fraction_ = 0;
+};
+
+}  // namespace ttbulk::cli

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ttbulk/batch/options.hpp"
+#include "ttbulk/convert/options.hpp"
+#include "ttbulk/ledger/counters.hpp"
+#include "ttbulk/ledger/paths.hpp"
+#include "ttbulk/reader/options.hpp"
+#include "ttbulk/target/options.hpp"
+
+namespace ttbulk::job {
+
+struct ImportOptions {
+  // Files, directories and globs; "-" is standard input.
+  std::vector<std::string> inputs;
+  reader::Options reader;
+  convert::Options convert;
+  target::Options target;
+  batch::Options batch;
+  ledger::Options ledger;
+  // As --operation gave it. --on-exist=replace also replaces, but progress is not bound to that.
+  std::string operation = "insert";
+  bool resume = false;
+  unsigned threads = 1;
+};
+
+struct ImportResult {
+  enum class Ending : std::uint8_t { reached_end, too_many_rejects, failed, interrupted };
+
+  Ending ending = Ending::failed;
+  // Why the run did not reach the end.
+  std::string error;
+  // False if it failed before its first row.
+  bool started = false;
+  std::string route;
+  ledger::Counters counters;
+  std::chrono::duration<double> time{0};
+  std::vector<std::string> first_rejects;
+  // What this run wrote.
+  std::vector<std::string> success_files;
+  std::vector<std::string> error_files;
+  std::string log_file;
+  std::string progress_file;
+};
+
+// Told often how far the run is. `fraction` is negative where the input's size is unknown.
+using Observer = std::function<void(const ledger::Counters& counters, double fraction)>;
+
+// Imports, or with target.dry_run only reads and converts. Every failure but a base::UsageError is
+// reported in the result.
+[[nodiscard]] ImportResult run_import(const ImportOptions& options,
+                                      const std::atomic<bool>& interrupted,
+                                      const Observer& observer);
+
+}  // namespace ttbulk::job

@@ -1,0 +1,72 @@
+#include "ttbulk/cli/progress_bar.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "ttbulk/base/log.hpp"
+
+namespace ttbulk::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kRedrawInterval{100};
+constexpr std::size_t kBarWidth = 14;
+constexpr std::size_t kUsualColumns = 80;
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::size_t columns() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col
+                                                                            : kUsualColumns;
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar(bool wanted)
+    : shown_(wanted && ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"),
+      coloured_(environment("NO_COLOR").empty()) {}
+
+ProgressBar::~ProgressBar() { base::show_status(""); }
+
+void ProgressBar::update(const ledger::Counters& counters, double fraction) {
+  if (!shown_) {
+    return;
+  }
+  const auto now = Clock::now();
+  if (start_ == Clock::time_point()) {
+    start_ = drawn_ = now;
+    start_fraction_ = fraction;
+  }
+  if (now - drawn_ < kRedrawInterval) {
+    return;
+  }
+  drawn_ = now;
+  const double seconds = std::chrono::duration<double>(now - start_).count();
+  std::string line;
+  std::size_t filled = 0;
+  if (fraction >= 0) {
+    filled = static_cast<std::size_t>(std::min(fraction, 1.0) * kBarWidth);
+    line = fmt::format("[{:-<{}}] {:3.0f}%  ", std::string(filled, '#'), kBarWidth, fraction * 100);
+  }
+  line += fmt::format("{} ok, {} rejected  {:.0f} rows/s", counters.imported, counters.errors,
+                      static_cast<double>(counters.read() - counters.ignored) / seconds);
+  if (fraction > start_fraction_) {
+    const auto left = static_cast<long>(seconds * (1 - fraction) / (fraction - start_fraction_));
+    line += fmt::format("  {}:{:02} left", left / 60, left % 60);
+  }
+  // A line that wraps could not be erased.
+  line.resize(std::min(line.size(), columns() - 1));
+  if (coloured_ && filled != 0 && line.size() > filled) {
+    line.insert(1 + filled, "\x1b[0m").insert(1, "\x1b[32m");
+  }
+  base::show_status(line);
+}
+
+}  // namespace ttbulk::cli

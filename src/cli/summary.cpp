@@ -1,0 +1,108 @@
+#include "ttbulk/cli/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include <nlohmann/json.hpp>
+
+#include "ttbulk/base/log.hpp"
+#include "ttbulk/base/text.hpp"
+#include "ttbulk/cli/signals.hpp"
+
+namespace ttbulk::cli {
+namespace {
+
+using job::ImportResult;
+using Ending = ImportResult::Ending;
+
+int exit_code(const ImportResult& result) {
+  if (result.ending == Ending::reached_end) {
+    return result.counters.errors == 0 ? kDone : kRowsRejected;
+  }
+  return result.ending == Ending::interrupted ? signal_exit_code() : kStopped;
+}
+
+std::uint64_t rows_per_second(const ImportResult& result) {
+  return static_cast<std::uint64_t>(
+      static_cast<double>(result.counters.read() - result.counters.ignored) / result.time.count());
+}
+
+std::string as_json(const ImportRequest& request, const ImportResult& result) {
+  const ledger::Counters& counters = result.counters;
+  nlohmann::ordered_json json = {
+      {"read", counters.read()},        {"ignored", counters.ignored},
+      {"parsed", counters.parsed()},    {"parseErrors", counters.parse_errors},
+      {"imported", counters.imported},  {"errors", counters.errors},
+      {"skipped", counters.skipped},    {"pending", counters.pending},
+      {"route", result.route},          {"dryRun", request.job.target.dry_run},
+      {"seconds", result.time.count()}, {"rowsPerSecond", rows_per_second(result)},
+      {"exitCode", exit_code(result)}};
+  if (!result.error.empty()) {
+    json["error"] = result.error;
+  }
+  return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+std::string as_text(const ImportRequest& request, const ImportResult& result) {
+  std::string text = request.job.target.dry_run
+                         ? "\nIMPORT SUMMARY (dry run: nothing was written)\n\n"
+                         : "\nIMPORT SUMMARY\n\n";
+  const auto add = [&](std::string_view label, const std::string& value) {
+    text += value.empty() ? "" : fmt::format("{:<22} {}\n", label, base::printable(value));
+  };
+  const auto unless_zero = [](std::uint64_t count) {
+    return count == 0 ? "" : std::to_string(count);
+  };
+  const ledger::Counters& counters = result.counters;
+  add("total read:", std::to_string(counters.read()));
+  add("ignored (--progress):", std::to_string(counters.ignored));
+  add("parsed success:", std::to_string(counters.parsed()));
+  add("parsed error:", std::to_string(counters.parse_errors));
+  add("import success:", std::to_string(counters.imported));
+  add("import error:", std::to_string(counters.errors));
+  add("skipped:", unless_zero(counters.skipped));
+  add("pending:", unless_zero(counters.pending));
+  add("speed (rec per sec):", std::to_string(rows_per_second(result)));
+  text += result.log_file.empty() && result.progress_file.empty() ? "" : "\n";
+  add("import logs file:", result.log_file);
+  add("failed recs file:", fmt::to_string(fmt::join(result.error_files, ", ")));
+  add("imported recs file:", fmt::to_string(fmt::join(result.success_files, ", ")));
+  add("import progress file:", result.progress_file);
+  return text;
+}
+
+void explain(const ImportRequest& request, const ImportResult& result) {
+  for (const std::string& reject : result.first_rejects) {
+    base::alert(reject);
+  }
+  if (const std::uint64_t more = result.counters.errors - result.first_rejects.size();
+      more != 0 && !result.log_file.empty()) {
+    base::alert(fmt::format("{} has the reasons for {}", result.log_file,
+                            base::counted(more, "more rejected row")));
+  }
+  if (!result.error.empty()) {
+    base::alert(result.error);
+  }
+  if (result.started && !request.job.target.dry_run && exit_code(result) != kDone) {
+    base::alert(
+        fmt::format("to resume, {}run the same command{}",
+                    result.counters.errors == 0 ? "" : "mend the rejected rows in the input and ",
+                    request.job.resume ? " again, with --progress" : " with --progress"));
+  }
+}
+
+}  // namespace
+
+int report(const ImportRequest& request, const ImportResult& result) {
+  explain(request, result);
+  const int code = exit_code(result);
+  if (request.json) {
+    std::fputs(as_json(request, result).c_str(), stdout);
+  } else if (result.started && !(request.quiet && code == kDone)) {
+    std::fputs(as_text(request, result).c_str(), stdout);
+  }
+  return code;
+}
+
+}  // namespace ttbulk::cli

@@ -1,0 +1,75 @@
+#include "ttbulk/job/import.hpp"
+
+#include <fmt/core.h>
+
+#include "job/dry_run.hpp"
+#include "job/load.hpp"
+#include "ttbulk/base/log.hpp"
+#include "ttbulk/batch/backoff.hpp"
+
+namespace ttbulk::job {
+namespace {
+
+// A wrong address or password fails at once; only a server that says it is starting is waited for.
+std::unique_ptr<target::Target> connect(const ImportOptions& options, iproto::Loop& loop,
+                                        ImportResult& result) {
+  for (batch::Backoff backoff(loop, options.batch.retry);;) {
+    try {
+      auto target = target::open_target(loop, options.target);
+      result.route = target->description().route;
+      base::notice(fmt::format("route {}: {}", result.route, target->description().reason));
+      return target;
+    } catch (const iproto::RequestError& error) {
+      if (error.code() != iproto::code::kLoading) {
+        throw;
+      }
+      backoff.wait(error.what());
+    }
+  }
+}
+
+void run_stages(const ImportOptions& options, iproto::Loop& loop, const Observer& observer,
+                ImportResult& result) {
+  const ledger::Paths paths(options.ledger);
+  const std::vector<std::string> inputs = reader::list_inputs(
+      options.inputs, [&](const std::filesystem::path& path) { return paths.is_own(path); });
+  if (options.target.dry_run) {
+    dry_run(options, inputs, *connect(options, loop, result), loop, observer, result);
+    return;
+  }
+  for (const std::filesystem::path& output : {paths.log(), paths.progress()}) {
+    if (ledger::is_input(output, inputs)) {
+      throw base::UsageError(
+          fmt::format("{} is an input, and this run would write to it; give another --state-dir",
+                      output.string()));
+    }
+  }
+  if (!options.ledger.state_dir.empty()) {
+    std::filesystem::create_directories(options.ledger.state_dir);
+  }
+  ledger::ProgressFile progress(paths.progress(), [&] { loop.wake(); });
+  const auto target = connect(options, loop, result);
+  load(options, paths, find_start(options, inputs, *target, progress, loop), *target, progress,
+       loop, observer, result);
+}
+
+}  // namespace
+
+ImportResult run_import(const ImportOptions& options, const std::atomic<bool>& interrupted,
+                        const Observer& observer) {
+  const auto began = iproto::Clock::now();
+  ImportResult result;
+  try {
+    iproto::Loop loop(interrupted);
+    run_stages(options, loop, observer, result);
+  } catch (const base::UsageError&) {
+    throw;
+  } catch (const std::exception& failure) {
+    result.ending = interrupted ? ImportResult::Ending::interrupted : ImportResult::Ending::failed;
+    result.error = failure.what();
+  }
+  result.time = iproto::Clock::now() - began;
+  return result;
+}
+
+}  // namespace ttbulk::job

@@ -1,0 +1,230 @@
+#include "job/start.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+#include "ttbulk/base/log.hpp"
+#include "ttbulk/base/text.hpp"
+
+namespace ttbulk::job {
+namespace {
+
+using ledger::Progress;
+
+constexpr std::size_t kFirstRowsCompared = 8;
+
+bool intersect(const std::set<std::string>& left, const std::set<std::string>& right) {
+  return std::ranges::any_of(left, [&](const std::string& name) { return right.contains(name); });
+}
+
+bool same_server(const base::Identity& then, const base::Identity& now) {
+  if (!then.replica_sets.empty() && !now.replica_sets.empty()) {
+    return intersect(then.replica_sets, now.replica_sets);
+  }
+  return intersect(then.instances, now.instances) || intersect(then.addresses, now.addresses);
+}
+
+// Files that the earlier run knew keep their places, so that a new one in a directory moves
+// nothing.
+std::vector<std::string> known_first(const std::vector<std::string>& inputs,
+                                     const std::vector<std::string>& known) {
+  std::multiset<std::string> left(inputs.begin(), inputs.end());
+  std::vector<std::string> ordered;
+  for (const auto* names : {&known, &inputs}) {
+    for (const std::string& name : *names) {
+      if (left.extract(name)) {
+        ordered.push_back(name);
+      }
+    }
+  }
+  return ordered;
+}
+
+// What the part of the input that an earlier run covered holds now.
+struct Survey {
+  ledger::Fingerprint settled;
+  std::vector<std::uint64_t> first_rows;
+};
+
+class Starter {
+ public:
+  Starter(const ImportOptions& options, const std::vector<std::string>& inputs,
+          target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop)
+      : options_(options), inputs_(inputs), target_(target), file_(file), loop_(loop) {}
+
+  Start from_the_top() { return open(new_progress(inputs_)); }
+
+  Start resume(Progress earlier) {
+    const std::optional<ledger::Binding> binding = earlier.binding;
+    if (binding) {
+      check_target(*binding);
+    } else {
+      const Progress fresh = new_progress({});
+      earlier.job_start_ns = fresh.job_start_ns;
+      earlier.seed = fresh.seed;
+    }
+    earlier.inputs = known_first(inputs_, earlier.inputs);
+    Start start = open(earlier);
+    const Survey found = survey(start);
+    if (binding && found.settled != earlier.settled) {
+      start = {};
+      return with_new_input(earlier, found);
+    }
+    if (binding && binding->mapping != start.progress.binding->mapping) {
+      refuse(fmt::format("its columns were matched as {}, and now as {}", binding->mapping,
+                         start.progress.binding->mapping));
+    }
+    start.progress.settled = found.settled;
+    start.ignored = found.settled.rows;
+    try {
+      target_.set_acknowledged(earlier.acknowledged);
+      target_.recover();
+    } catch (const target::LostWrites& loss) {
+      start = {};
+      return after_loss(std::move(earlier), loss.what());
+    }
+    return start;
+  }
+
+ private:
+  [[nodiscard]] ledger::Binding binding(std::string mapping) const {
+    const batch::Part part = options_.batch.part;
+    return {target_.description().identity, options_.target.space, options_.operation,
+            std::move(mapping), fmt::format("{}/{}", part.number, part.count)};
+  }
+
+  Start open(Progress progress) {
+    Start start;
+    start.feed = std::make_unique<Feed>(options_, target_.description(), progress, loop_);
+    start.progress = std::move(progress);
+    start.progress.start_time = ledger::timestamp_now();
+    start.progress.binding = binding(start.feed->mapping());
+    start.progress.generates_keys = start.progress.generates_keys || start.feed->generates_keys();
+    return start;
+  }
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    throw base::Error(fmt::format(
+        "cannot resume from {}: {}. Nothing was written. Undo the difference, give this job "
+        "its own --state-dir, or run without --progress to import from the top",
+        file_.path().string(), reason));
+  }
+
+  void check_target(const ledger::Binding& then) const {
+    const ledger::Binding now = binding("");
+    if (!same_server(then.server, now.server)) {
+      refuse("it belongs to another server");
+    }
+    if (then.space != now.space) {
+      refuse(fmt::format("it belongs to another space, {}", base::quoted(then.space)));
+    }
+    if (then.operation != now.operation || then.part != now.part) {
+      refuse(then.operation != now.operation ? "it belongs to another operation, " + then.operation
+                                             : "it belongs to another --part, " + then.part);
+    }
+  }
+
+  Survey survey(Start& start) const {
+    start.parked = std::make_unique<Parking>(target_.description(), options_.target.replace,
+                                             std::filesystem::absolute(file_.path()).parent_path());
+    Survey found;
+    for (base::Position reached = 0; reached < start.progress.last_position;) {
+      auto chunk = start.feed->next();
+      if (!chunk) {
+        break;
+      }
+      for (const base::Row& row : chunk->rows) {
+        if (row.state == base::Row::State::ignored) {
+          found.settled.add(row);
+        }
+        if (found.first_rows.size() < kFirstRowsCompared) {
+          found.first_rows.push_back(row.digest);
+        }
+        reached = row.position;
+      }
+      start.parked->park(*chunk);
+      start.feed->recycle(std::move(chunk));
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool can_read_again() const {
+    return std::ranges::all_of(inputs_, reader::can_read_again);
+  }
+
+  Start with_new_input(const Progress& earlier, const Survey& found) {
+    if (!earlier.end_reached) {
+      refuse(
+          "the last run stopped short, and rows that it imported have changed or moved in the "
+          "input");
+    }
+    const auto imported = [&](std::uint64_t digest) {
+      return std::ranges::find(earlier.samples, digest) != earlier.samples.end();
+    };
+    if (earlier.generates_keys && !found.first_rows.empty() &&
+        (imported(found.first_rows.front()) ||
+         2 * std::ranges::count_if(found.first_rows, imported) >= std::ssize(found.first_rows))) {
+      refuse(
+          "the input has changed but begins with rows already imported, and their keys are "
+          "generated, so they would be stored twice");
+    }
+    if (!can_read_again()) {
+      refuse(
+          "the input differs from the last run's, and stdin or a pipe cannot be read again from "
+          "the top");
+    }
+    base::notice("the input is new since the last run, so it is imported from the top");
+    file_.keep_if_unfinished();
+    return from_the_top();
+  }
+
+  Start after_loss(Progress earlier, std::string_view loss) {
+    earlier.unsettle();
+    target_.set_acknowledged({});
+    target_.recover();
+    if (!can_read_again()) {
+      file_.save(earlier);
+      throw base::Error(fmt::format("{}; run the same command again to check every row", loss));
+    }
+    base::notice(fmt::format("{}; checking every row again", loss));
+    return open(std::move(earlier));
+  }
+
+  const ImportOptions& options_;
+  const std::vector<std::string>& inputs_;
+  target::Target& target_;
+  ledger::ProgressFile& file_;
+  iproto::Loop& loop_;
+};
+
+}  // namespace
+
+Progress new_progress(std::vector<std::string> inputs) {
+  Progress progress;
+  progress.inputs = std::move(inputs);
+  progress.job_start_ns =
+      std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+  std::random_device entropy;
+  progress.seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  return progress;
+}
+
+Start find_start(const ImportOptions& options, const std::vector<std::string>& inputs,
+                 target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop) {
+  Starter starter(options, inputs, target, file, loop);
+  std::optional<Progress> earlier = options.resume ? file.load() : std::nullopt;
+  if (!earlier) {
+    file.keep_if_unfinished();
+    return starter.from_the_top();
+  }
+  // A run that stored nothing binds this one to nothing.
+  if (earlier->binding && earlier->settled.rows == 0 && earlier->in_doubt.empty()) {
+    return starter.from_the_top();
+  }
+  return starter.resume(std::move(*earlier));
+}
+
+}  // namespace ttbulk::job

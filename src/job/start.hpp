@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "job/feed.hpp"
+#include "job/parking.hpp"
+#include "ttbulk/ledger/progress_file.hpp"
+
+namespace ttbulk::job {
+
+// Where a run begins: at the top of its input, or after what an earlier run settled.
+struct Start {
+  ledger::Progress progress;
+  // Rows to retry, which come before the feed's. Null at the top.
+  std::unique_ptr<Parking> parked;
+  std::unique_ptr<Feed> feed;
+  std::uint64_t ignored = 0;
+};
+
+// The progress of a job that has done nothing yet.
+[[nodiscard]] ledger::Progress new_progress(std::vector<std::string> inputs);
+
+// Under --progress, checks the earlier run's target and rows against this run's. Throws, naming the
+// way out, where going on could skip or double rows. Writes nothing to the server.
+[[nodiscard]] Start find_start(const ImportOptions& options, const std::vector<std::string>& inputs,
+                               target::Target& target, ledger::ProgressFile& file,
+                               iproto::Loop& loop);
+
+}  // namespace ttbulk::job
