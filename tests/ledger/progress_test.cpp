@@ -1,0 +1,73 @@
+#include "ttbulk/ledger/progress.hpp"
+
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include <catch2/catch.hpp>
+
+#include "ttbulk/base/file.hpp"
+#include "ttbulk/base/hash.hpp"
+#include "ttbulk/ledger/ledger.hpp"
+
+using namespace ttbulk;
+using base::position_of;
+using ledger::LineSet;
+using State = base::Row::State;
+
+// The sample stands for files that users have: it is never edited.
+TEST_CASE("a progress file of format 1 opens whole") {
+  const std::string text =
+      base::File(std::filesystem::path(__FILE__).replace_filename("progress_v1.json"), O_RDONLY)
+          .read_all();
+  const ledger::Progress progress = ledger::parse_progress(text, "progress.json");
+  CHECK(progress.last_position == position_of(1, 40));
+  CHECK(progress.retry == LineSet{{3, 3}, {4, 6}, {position_of(1, 7), position_of(1, 7)}});
+  CHECK(ledger::to_json(progress) == text);
+
+  ledger::Fingerprint fingerprint;
+  fingerprint.add({.position = 1, .digest = base::hash("1,a")});
+  fingerprint.add({.position = position_of(1, 2), .digest = base::hash("2,b")});
+  CHECK(fingerprint.sum == progress.settled.sum);
+}
+
+TEST_CASE("the five keys of tt crud import are enough") {
+  const ledger::Progress progress = ledger::parse_progress(
+      R"({"startTimestamp":"a","lastDumpTimestamp":"b","endOfFileReached":false,"lastPosition":9,"retryPositions":[7,3]})",
+      "p");
+  CHECK_FALSE(progress.binding);
+  CHECK(progress.retry == LineSet{{3, 3}, {7, 7}});
+}
+
+TEST_CASE("a damaged or newer progress file is refused, naming the way out") {
+  const std::string text = GENERATE(
+      "", "[]", "{}", R"({"version":2})",
+      R"({"startTimestamp":"","lastDumpTimestamp":"","endOfFileReached":true,"lastPosition":-1,"retryPositions":[]})");
+  CHECK_THROWS_WITH(
+      ledger::parse_progress(text, "p.json"),
+      Catch::Contains("cannot resume from p.json") && Catch::Contains("without --progress"));
+}
+
+TEST_CASE("progress claims no row that is not settled, and forgets nothing of an earlier run") {
+  const ledger::Paths paths({.success = "/dev/null", .error = "/dev/null", .log = "/dev/null"});
+  ledger::Progress earlier;
+  earlier.last_position = 20;
+  earlier.retry = {{2, 2}, {3, 3}, {4, 4}, {5, 5}, {15, 16}};
+  earlier.in_doubt = {{21, 50}};
+  ledger::Ledger ledger(paths, earlier, "");
+  std::vector<base::Row> rows(4);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    rows[index].position = index + 2;
+  }
+  rows[0].state = State::stored;
+  rows[1].reject("bad");
+  rows[2].state = State::sent;
+  ledger.record({}, rows);
+
+  const ledger::Progress progress = ledger.progress(15);
+  CHECK(progress.last_position == 20);
+  CHECK(progress.retry == LineSet{{3, 3}, {4, 4}, {5, 5}, {15, 16}});
+  CHECK(progress.in_doubt == LineSet{{4, 4}, {6, 15}, {21, 50}});
+  CHECK(progress.settled.rows == 1);
+  CHECK(ledger.counters().pending == 2);
+}
