@@ -8,6 +8,11 @@
 #include "ttbulk/base/text.hpp"
 
 namespace ttbulk::reader {
+namespace {
+
+constexpr std::size_t kCellsAtATime = 512;
+
+}  // namespace
 
 Builder::Builder(RecordChunk& chunk, base::Buffer& scratch, const Rules& rules, std::uint64_t line,
                  bool last, Quota quota)
@@ -15,14 +20,17 @@ Builder::Builder(RecordChunk& chunk, base::Buffer& scratch, const Rules& rules, 
       scratch_(scratch),
       rules_(rules),
       last_(last),
-      max_records_(quota.records),
+      records_left_(quota.records),
       stop_offset_(std::min(quota.bytes, chunk.bytes.size())),
       line_(line),
-      inspects_all_(rules.trim || !rules.empty_columns.empty()) {
+      first_cell_(chunk.cells.data()),
+      next_cell_(first_cell_),
+      cells_end_(first_cell_ + chunk.cells.size()),
+      ordinary_width_(rules.trim || !rules.empty_columns.empty() ? 0 : rules.width) {
   *chunk.bytes.room(1) = '\n';
   text_ = chunk.bytes.view();
   chunk.records.clear();
-  chunk.cells.clear();
+
   chunk.faults.clear();
   scratch.clear();
 }
@@ -33,54 +41,10 @@ void Builder::fail(std::string_view reason) {
   }
 }
 
-inline std::uint32_t Builder::after_ending(std::uint32_t end) {
-  if (end - offset_ > rules_.max_record_bytes) [[unlikely]] {
-    oversized_ = true;
-    return 0;
-  }
-  if (end == text_.size()) [[unlikely]] {
-    return last_ ? end : 0;
-  }
-  if (text_[end] == '\n') {
-    return end + 1;
-  }
-  if (end + 1 == text_.size()) [[unlikely]] {
-    return last_ ? end + 1 : 0;
-  }
-  return text_[end + 1] == '\n' ? end + 2 : end + 1;
-}
-
-inline void Builder::push_record(Record record) {
-  if (!fault_.empty()) [[unlikely]] {
-    chunk_.cells.resize(first_cell_);
-    chunk_.faults.push_back(
-        {static_cast<std::uint32_t>(chunk_.records.size()), std::exchange(fault_, {})});
-  }
-  const auto cells_end = static_cast<std::uint32_t>(chunk_.cells.size());
-  record.first_cell = first_cell_;
-  record.cell_count = cells_end - first_cell_;
-  chunk_.records.emplace_back() = record;
-  first_cell_ = cells_end;
-}
-
-bool Builder::end_record(std::uint32_t end, std::uint32_t extra_lines) {
-  const std::uint32_t next = after_ending(end);
-  if (next == 0) {
-    return false;
-  }
-  const bool ordinary = chunk_.cells.size() - first_cell_ == rules_.width && !inspects_all_ &&
-                        chunk_.cells[first_cell_].size != 0 &&
-                        static_cast<unsigned char>(text_[offset_]) > ' ' && fault_.empty();
-  if (ordinary || inspect(end, extra_lines)) {
-    push_record({.line = line_,
-                 .extra_lines = extra_lines,
-                 .offset = offset_,
-                 .size = next - offset_,
-                 .ending_size = static_cast<std::uint8_t>(next - end)});
-  }
-  offset_ = next;
-  line_ += 1 + extra_lines;
-  return true;
+void Builder::push_fault() {
+  next_cell_ = first_cell_;
+  chunk_.faults.push_back(
+      {static_cast<std::uint32_t>(chunk_.records.size()), std::exchange(fault_, {})});
 }
 
 bool Builder::skip_line(std::uint32_t end) {
@@ -88,7 +52,7 @@ bool Builder::skip_line(std::uint32_t end) {
   if (next == 0) {
     return false;
   }
-  chunk_.cells.resize(first_cell_);
+  next_cell_ = first_cell_;
   offset_ = next;
   ++line_;
   return true;
@@ -99,8 +63,8 @@ bool Builder::end_element(std::uint32_t end) {
   if (oversized_) {
     return false;
   }
-  const Cell& cell = chunk_.cells.back();
-  push_record({.line = line_++, .offset = cell.offset, .size = cell.size});
+  push_record(0, first_cell_->offset, first_cell_->size, 0);
+  ++line_;
   offset_ = end;
   return true;
 }
@@ -111,7 +75,7 @@ std::string_view Builder::text_of(const Cell& cell) const {
 }
 
 bool Builder::inspect(std::uint32_t end, std::uint32_t extra_lines) {
-  const std::span<Cell> cells = std::span(chunk_.cells).subspan(first_cell_);
+  const std::span<Cell> cells(first_cell_, next_cell_);
   const auto is_blank = [this](const Cell& cell) {
     return cell.kind == Cell::Kind::bare && base::trimmed(text_of(cell)).empty();
   };
@@ -122,7 +86,7 @@ bool Builder::inspect(std::uint32_t end, std::uint32_t extra_lines) {
       (end == offset_ ||
        (rules_.emptiness == Emptiness::no_values && std::ranges::all_of(cells, is_blank)))) {
     skipped_empty_rows_ |= !base::trimmed(text_.substr(offset_, end - offset_)).empty();
-    chunk_.cells.resize(first_cell_);
+    next_cell_ = first_cell_;
     return false;
   }
   if (rules_.width != 0 && cells.size() != rules_.width) {
@@ -152,11 +116,11 @@ bool Builder::inspect(std::uint32_t end, std::uint32_t extra_lines) {
 
 void Builder::drop_empty_columns() {
   auto empty_column = rules_.empty_columns.begin();
-  std::size_t kept = first_cell_;
-  for (std::size_t column = 0; first_cell_ + column < chunk_.cells.size(); ++column) {
-    const Cell cell = chunk_.cells[first_cell_ + column];
+  Cell* kept = first_cell_;
+  for (std::size_t column = 0; first_cell_ + column < next_cell_; ++column) {
+    const Cell cell = first_cell_[column];
     if (empty_column == rules_.empty_columns.end() || *empty_column != column) {
-      chunk_.cells[kept++] = cell;
+      *kept++ = cell;
       continue;
     }
     ++empty_column;
@@ -167,16 +131,22 @@ void Builder::drop_empty_columns() {
           column + 1, base::quoted(text_of(cell))));
     }
   }
-  chunk_.cells.resize(kept);
+  next_cell_ = kept;
 }
 
-// Bounds the memory that a long line of delimiters takes, and leaves enough to see that it was.
-void Builder::forget_excess_cells() {
-  chunk_.cells.resize(std::min(chunk_.cells.size(), first_cell_ + kMaxCells + 1));
+void Builder::make_room_for_cells() {
+  const std::ptrdiff_t first = first_cell_ - chunk_.cells.data();
+  // A long line of delimiters keeps only enough cells to show that it has too many.
+  const std::ptrdiff_t next =
+      first + std::min<std::ptrdiff_t>(next_cell_ - first_cell_, kMaxCells + 1);
+  chunk_.cells.resize(static_cast<std::size_t>(next) + kCellsAtATime);
+  first_cell_ = chunk_.cells.data() + first;
+  next_cell_ = chunk_.cells.data() + next;
+  cells_end_ = next_cell_ + kCellsAtATime;
 }
 
 void Builder::finish() {
-  chunk_.cells.resize(first_cell_);
+  chunk_.cells.resize(static_cast<std::size_t>(first_cell_ - chunk_.cells.data()));
   chunk_.bytes.append(scratch_.view());
 }
 

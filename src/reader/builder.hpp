@@ -52,23 +52,17 @@ class Builder {
   // Where the next record starts, and its line.
   [[nodiscard]] std::uint32_t offset() const { return offset_; }
   [[nodiscard]] std::uint64_t line() const { return line_; }
-  [[nodiscard]] bool wants_more() const {
-    return offset_ < stop_offset_ && chunk_.records.size() < max_records_;
-  }
+  [[nodiscard]] bool wants_more() const { return offset_ < stop_offset_ && records_left_ != 0; }
   [[nodiscard]] bool has_records() const { return !chunk_.records.empty(); }
   [[nodiscard]] bool at_comment() const {
     return !rules_.comment.empty() && text_.substr(offset_).starts_with(rules_.comment);
   }
 
-  void add_cell(std::uint32_t begin, std::uint32_t end, Cell::Kind kind) {
-    if (chunk_.cells.size() == chunk_.cells.capacity()) [[unlikely]] {
-      forget_excess_cells();
+  [[gnu::always_inline]] void add_cell(std::uint32_t begin, std::uint32_t end, Cell::Kind kind) {
+    if (next_cell_ == cells_end_) [[unlikely]] {
+      make_room_for_cells();
     }
-    // Member by member: a Cell built on the stack and copied would stall on its own stores.
-    Cell& cell = chunk_.cells.emplace_back();
-    cell.offset = begin;
-    cell.size = end - begin;
-    cell.kind = kind;
+    *next_cell_++ = {begin, end - begin, kind};
   }
 
   // Text that differs from the file's is appended piece by piece, to lie from one rewritten_end()
@@ -85,7 +79,20 @@ class Builder {
   // These end what starts at offset(). They return false, and the grammar must stop, if it is too
   // long or more bytes are needed to tell.
   // A record whose line ending, or the end of the text, is at `end`.
-  [[nodiscard]] bool end_record(std::uint32_t end, std::uint32_t extra_lines);
+  [[nodiscard, gnu::always_inline]] bool end_record(std::uint32_t end, std::uint32_t extra_lines) {
+    const std::uint32_t next = after_ending(end);
+    if (next == 0) {
+      return false;
+    }
+    const bool ordinary = next_cell_ - first_cell_ == ordinary_width_ && first_cell_->size != 0 &&
+                          static_cast<unsigned char>(text_[offset_]) > ' ' && !failed();
+    if (ordinary || inspect(end, extra_lines)) {
+      push_record(extra_lines, offset_, next - offset_, next - end);
+    }
+    offset_ = next;
+    line_ += 1 + extra_lines;
+    return true;
+  }
   // Likewise a line that is no record.
   [[nodiscard]] bool skip_line(std::uint32_t end);
   // A record with no line of its own, whose one cell stands in for its original bytes.
@@ -103,12 +110,45 @@ class Builder {
 
  private:
   // Where the next line starts, or 0 if the line that ends at `end` cannot be closed.
-  std::uint32_t after_ending(std::uint32_t end);
-  void push_record(Record record);
+  [[gnu::always_inline]] std::uint32_t after_ending(std::uint32_t end) {
+    if (end - offset_ > rules_.max_record_bytes) [[unlikely]] {
+      oversized_ = true;
+      return 0;
+    }
+    if (end == text_.size()) [[unlikely]] {
+      return last_ ? end : 0;
+    }
+    if (text_[end] == '\n') {
+      return end + 1;
+    }
+    if (end + 1 == text_.size()) [[unlikely]] {
+      return last_ ? end + 1 : 0;
+    }
+    return text_[end + 1] == '\n' ? end + 2 : end + 1;
+  }
+
+  [[gnu::always_inline]] void push_record(std::uint32_t extra_lines, std::uint32_t offset,
+                                          std::uint32_t size, std::uint32_t ending_size) {
+    if (failed()) [[unlikely]] {
+      push_fault();
+    }
+    chunk_.records.emplace_back() = {
+        .line = line_,
+        .extra_lines = extra_lines,
+        .offset = offset,
+        .size = size,
+        .first_cell = static_cast<std::uint32_t>(first_cell_ - chunk_.cells.data()),
+        .cell_count = static_cast<std::uint32_t>(next_cell_ - first_cell_),
+        .ending_size = static_cast<std::uint8_t>(ending_size)};
+    first_cell_ = next_cell_;
+    --records_left_;
+  }
+
+  void push_fault();
   // Applies the rules to a record that is out of the ordinary; false if it is empty.
   bool inspect(std::uint32_t end, std::uint32_t extra_lines);
   void drop_empty_columns();
-  void forget_excess_cells();
+  void make_room_for_cells();
   [[nodiscard]] std::string_view text_of(const Cell& cell) const;
 
   RecordChunk& chunk_;
@@ -116,13 +156,17 @@ class Builder {
   const Rules& rules_;
   std::string_view text_;
   bool last_;
-  std::size_t max_records_;
+  std::size_t records_left_;
   std::size_t stop_offset_;
   std::uint64_t line_;
   std::uint32_t offset_ = 0;
-  std::uint32_t first_cell_ = 0;
+  // The record under way, and the room after it, in the chunk's cells.
+  Cell* first_cell_;
+  Cell* next_cell_;
+  Cell* cells_end_;
   std::string fault_;
-  bool inspects_all_;
+  // Records with any other number of cells are inspected.
+  std::ptrdiff_t ordinary_width_;
   bool oversized_ = false;
   bool skipped_empty_rows_ = false;
 };

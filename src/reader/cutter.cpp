@@ -33,6 +33,8 @@ bool Cutter::cut(Grammar& grammar, const Rules& rules, Quota quota, RecordChunk&
   const std::size_t expected = std::min(quota.bytes, quota.records * record_bytes_);
   const Cut cut = find_records(grammar, rules, quota, expected, chunk);
   text_->unread(chunk.bytes.view().substr(cut.used_bytes, cut.file_bytes - cut.used_bytes));
+  // Half a character in the unread tail would make the chunk as a whole seem not to be UTF-8.
+  std::memset(chunk.bytes.data() + cut.used_bytes, ' ', cut.file_bytes - cut.used_bytes);
   line_ = cut.next_line;
   if (chunk.records.empty()) {
     grammar.check_end();

@@ -80,6 +80,7 @@ FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
   const Format* stated = stated_format(options_, name);
   const Format& format = stated != nullptr ? *stated : default_format();
   source_->origin = {.index = index, .name = name, .extension = std::string(format.extension)};
+  source_->ragged = options_.ragged;
   if (!io::is_utf8(options_.encoding)) {
     // The error file is UTF-8, and says so in case it is imported with the same --encoding.
     source_->origin.header = io::kUtf8Mark;

@@ -50,7 +50,8 @@ struct FixedColumn {
 [[nodiscard]] std::unique_ptr<Grammar> json_grammar(bool bracketed, std::string file_name);
 
 // The first CR or LF from `from` on, or the end of the text. Both must be among the marks.
-inline std::uint32_t find_line_end(Marks& marks, const char* text, std::uint32_t from) {
+[[gnu::always_inline]] inline std::uint32_t find_line_end(Marks& marks, const char* text,
+                                                          std::uint32_t from) {
   std::uint32_t at = marks.next_from(from);
   while (text[at] != '\n' && text[at] != '\r') {
     at = marks.next();

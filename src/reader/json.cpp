@@ -73,7 +73,7 @@ class JsonValues final : public Grammar {
   [[noreturn]] void throw_misplaced(const Builder& out) const {
     throw base::Error(fmt::format(
         "{} is not valid JSON: {} follows {}", file_name_,
-        base::quoted(out.text().substr(out.offset(), 20)),
+        base::quoted(out.text().substr(out.offset(), 1)),
         place_ == Place::closed ? "the end of the array; for one record a line, pass --format jsonl"
                                 : fmt::format("element {}", out.line() - 1)));
   }

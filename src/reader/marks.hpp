@@ -39,7 +39,7 @@ class Marks {
  public:
   Marks(Scanner& scanner, std::string_view text) : scanner_(scanner) { scanner.start(text); }
 
-  std::uint32_t next() {
+  [[gnu::always_inline]] std::uint32_t next() {
     if (at_ == end_) [[unlikely]] {
       const std::span<const std::uint32_t> found = scanner_.more();
       at_ = found.data();
@@ -49,7 +49,7 @@ class Marks {
   }
 
   // The first mark at or after `position`, which is not past the end of the text.
-  std::uint32_t next_from(std::uint32_t position) {
+  [[gnu::always_inline]] std::uint32_t next_from(std::uint32_t position) {
     std::uint32_t mark = next();
     while (mark < position) {
       mark = next();

@@ -30,6 +30,8 @@ struct Source {
   std::vector<std::string> columns;
   // The number of cells in the header, or else in the first record.
   std::uint32_t width = 0;
+  // Records may differ from that.
+  bool ragged = false;
   // 0 where the format has none.
   char delimiter = 0;
   // The format marks nulls itself, so an empty cell is an empty string.
