@@ -22,10 +22,11 @@ local function no_space(class, name)
     return failure(class, ('Space %q doesn\'t exist'):format(name))
 end
 
-local function checked(options, known)
-    for name in pairs(options or {}) do
-        if not (' ' .. known .. ' '):find(' ' .. name .. ' ', 1, true) then
-            error(('unexpected argument opts.%s to function'):format(name))
+local function checked(name, options, known)
+    assert(type(name) == 'string', 'bad argument #1 (string expected)')
+    for option in pairs(options or {}) do
+        if not (' ' .. known .. ' '):find(' ' .. option .. ' ', 1, true) then
+            error(('unexpected argument opts.%s to function'):format(option))
         end
     end
     return options or {}
@@ -90,7 +91,7 @@ local function split(space, tuples)
         end
         local bucket = tuple[field]
         if type(bucket) ~= 'number' or bucket < 1 or bucket > bucket_count then
-            return nil, ('Bucket %s cannot be found'):format(bucket)
+            return nil, ('Failed to get replicaset for bucket_id %s: unreachable'):format(bucket)
         end
         shares[set_of(bucket)] = shares[set_of(bucket)] or {}
         table.insert(shares[set_of(bucket)], tuple)
@@ -108,7 +109,7 @@ local function send(call, ...)
 end
 
 local function write_many(call, class, name, tuples, options)
-    options = checked(options, 'timeout stop_on_error rollback_on_error noreturn')
+    options = checked(name, options, 'timeout stop_on_error rollback_on_error noreturn')
     local space = box.space[name]
     if #tuples == 0 then
         return nil, {failure(class, 'At least one tuple expected')}
@@ -153,7 +154,7 @@ function crud.replace_many(...)
 end
 
 function crud.get(name, key, options)
-    options = checked(options, 'timeout bucket_id mode')
+    options = checked(name, options, 'timeout bucket_id mode')
     local space = box.space[name]
     if space == nil then
         return nil, no_space('GetError', name)
@@ -171,7 +172,7 @@ function crud.get(name, key, options)
 end
 
 function crud.select(name, _, options)
-    options = checked(options, 'timeout first mode')
+    options = checked(name, options, 'timeout first mode')
     local space = box.space[name]
     if space == nil then
         return nil, no_space('SelectError', name)
@@ -185,7 +186,7 @@ function crud.len(name)
 end
 
 function crud.schema(name, options)
-    checked(options, 'timeout cached')
+    checked(name, options, 'timeout cached')
     local space = box.space[name]
     if space == nil then
         return nil, no_space('SchemaError', name)
