@@ -7,6 +7,7 @@
 
 #include "convert/column_plan.hpp"
 #include "convert/row_plan.hpp"
+#include "convert/script.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 
@@ -50,6 +51,10 @@ struct Converter::State {
 Converter::Converter(schema::Space space, Options options, Stamp stamp)
     : state_(std::make_unique<State>()) {
   Job job{.settings = Settings(std::move(space), std::move(options), stamp)};
+  check_feeds(job.settings);
+  if (!job.settings.options.transform.empty()) {
+    job.script = std::make_shared<Script>(job.settings);
+  }
   state_->job = std::make_shared<const Job>(std::move(job));
 }
 
@@ -82,6 +87,7 @@ reader::Hints Converter::hints() const {
   hints.needs_header = settings.match == Settings::Match::header && declared.empty();
   for (const Pair& pair : settings.pairs) {
     if (const auto column = read_position(pair.column)) {
+      hints.numbers_columns = true;
       hints.max_columns = std::max<std::size_t>(hints.max_columns, *column + 1);
     } else if (find_name(declared, pair.column).empty()) {
       hints.names.push_back(pair.column);
@@ -89,6 +95,7 @@ reader::Hints Converter::hints() const {
     }
   }
   std::erase(hints.names, "");
+  hints.whole_lines = state_->job->script && state_->job->script->parses_lines();
   return hints;
 }
 
@@ -102,6 +109,9 @@ std::shared_ptr<const Plan> Converter::plan_for(const reader::RecordChunk& chunk
   }
   const std::shared_ptr<RowPlan> plan = make_plan(state.job, chunk);
   plan->start(chunk);
+  if (state.job->script) {
+    state.job->script->start();
+  }
 
   std::vector<std::string> dropped = plan->matching().dropped;
   std::erase_if(dropped, [&](const std::string& name) {
@@ -129,6 +139,10 @@ bool Converter::generates_keys() const {
          });
 }
 
-void Converter::finish() {}
+void Converter::finish() {
+  if (state_->job->script) {
+    state_->job->script->finish();
+  }
+}
 
 }  // namespace ttbulk::convert

@@ -14,6 +14,8 @@ struct Datum {
     bare,
     // The same, except in a field that keeps text.
     quoted,
+    // Text from a script, with the nulls of a quoted cell.
+    scripted,
     // Text that is never null, such as the content of a JSON string.
     text,
     // The source text of a JSON value.

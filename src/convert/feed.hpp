@@ -13,6 +13,7 @@ namespace ttbulk::convert {
 
 // Where one field's values come from, and how they are read.
 struct Feed {
+  std::uint32_t field = 0;
   std::optional<std::uint32_t> column;
   const Constant* constant = nullptr;
   // The msgpack of a constant that is the same for the whole file.
@@ -20,6 +21,9 @@ struct Feed {
   value::Spec spec;
   bool accepts_null = true;
 };
+
+// Throws base::UsageError for what is wrong with --fields and --set whatever the file.
+void check_feeds(const Settings& settings);
 
 // One for each field of `matching`. Throws base::Error if --fields or --set does not fit.
 [[nodiscard]] std::vector<Feed> make_feeds(const Settings& settings, const Matching& matching,

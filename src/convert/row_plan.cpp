@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "convert/script.hpp"
 #include "ttbulk/base/packer.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/value/cursor.hpp"
+#include "ttbulk/value/json.hpp"
 
 namespace ttbulk::convert {
 namespace {
@@ -88,6 +90,11 @@ std::optional<Fault> RowPlan::try_row(Pass& pass, std::uint32_t record) const {
   if (Problem problem = gather_fields(pass); !problem.empty()) {
     return Fault{record, Fault::Kind::unconverted, std::move(problem)};
   }
+  if (job_->script) {
+    if (std::optional<Fault> fault = run_script(pass, record)) {
+      return fault;
+    }
+  }
   const auto count = static_cast<std::uint32_t>(pass.fields.size());
   base::Packer(pass.tuples.bytes).pack_array(count);
   for (std::uint32_t field = 0; field < count; ++field) {
@@ -97,6 +104,35 @@ std::optional<Fault> RowPlan::try_row(Pass& pass, std::uint32_t record) const {
     }
   }
   return std::nullopt;
+}
+
+std::optional<Fault> RowPlan::run_script(Pass& pass, std::uint32_t record) const {
+  for (std::uint32_t field = 0; field < pass.fields.size(); ++field) {
+    if (is_null(field, pass.fields[field])) {
+      pass.fields[field] = {};
+    }
+  }
+  for (Datum& column : pass.columns) {
+    if (is_null(static_cast<std::uint32_t>(feeds_.size()), column)) {
+      column = {};
+    }
+  }
+  const reader::Record& input = pass.chunk.records[record];
+  const std::string_view original = pass.chunk.original(input);
+  std::optional<Fault> fault =
+      job_->script->run({.source = source_,
+                         .names = matching_.names,
+                         .record = record,
+                         .line = input.line,
+                         .text = original.substr(0, original.size() - input.ending_size),
+                         .columns = pass.columns},
+                        pass.fields);
+  pass.fields.resize(std::max<std::size_t>(pass.fields.size(), matching_.min_fields));
+  const Settings& settings = job_->settings;
+  if (settings.space.bucket_field && settings.options.ignore_bucket_id) {
+    pass.fields[*settings.space.bucket_field] = {};
+  }
+  return fault;
 }
 
 std::uint32_t RowPlan::field_count(std::size_t columns) const {
@@ -144,10 +180,13 @@ bool RowPlan::is_null(std::uint32_t field, Datum datum) const {
          (text.empty() && field == job_->settings.space.bucket_field);
 }
 
-Problem RowPlan::write_text(Pass& pass, std::uint32_t field, std::string_view text) const {
+Problem RowPlan::write_text(Pass& pass, std::uint32_t field, Datum datum) const {
   const value::Spec& spec = feed_of(field).spec;
+  const std::string_view text = datum.text;
   const Evidence evidence = value::weigh(spec, text);
-  const auto reading = survey_.resolve(field, evidence, pass.chunk, pass.chunk_walked);
+  // What a script rewrote need not follow the file's convention.
+  const std::size_t tally = field + (datum.kind == Datum::Kind::scripted ? feeds_.size() : 0);
+  const auto reading = survey_.resolve(tally, evidence, pass.chunk, pass.chunk_walked);
   if (!reading) {
     return value::ambiguity(spec);
   }
@@ -167,7 +206,8 @@ Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
     datum.text = feed.constant->text;
     problem = write_constant(feed, settings.stamp, source_->origin, line, out);
   } else if (!is_null(field, datum)) {
-    problem = write_text(pass, field, datum.text);
+    problem = datum.kind == Datum::Kind::json ? value::encode_json(feed.spec, datum.text, out)
+                                              : write_text(pass, field, datum);
   } else if (feed.accepts_null) {
     out.write(&value::kNil, 1);
   } else {

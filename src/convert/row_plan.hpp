@@ -86,8 +86,8 @@ class RowPlan : public Plan {
   [[nodiscard]] bool is_null(std::uint32_t field, Datum datum) const;
   [[nodiscard]] value::Problem gather_fields(Pass& pass) const;
   [[nodiscard]] std::optional<Fault> try_row(Pass& pass, std::uint32_t record) const;
-  [[nodiscard]] value::Problem write_text(Pass& pass, std::uint32_t field,
-                                          std::string_view text) const;
+  [[nodiscard]] value::Problem write_text(Pass& pass, std::uint32_t field, Datum datum) const;
+  [[nodiscard]] std::optional<Fault> run_script(Pass& pass, std::uint32_t record) const;
   void walk(const reader::RecordChunk& chunk) const;
 
   std::shared_ptr<const Job> job_;

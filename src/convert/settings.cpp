@@ -33,29 +33,6 @@ std::vector<std::string_view> split_pairs(std::string_view text) {
   }
 }
 
-Type read_type(std::string_view name) {
-  constexpr auto kAliases = std::to_array<std::pair<std::string_view, Type>>({
-      {"int", Type::integer},
-      {"long", Type::integer},
-      {"float", Type::double_float},
-      {"bool", Type::boolean},
-      {"date", Type::datetime},
-      {"timestamp", Type::datetime},
-      {"binary", Type::varbinary},
-  });
-  for (const auto& [alias, type] : kAliases) {
-    if (base::equal_ignoring_case(alias, name)) {
-      return type;
-    }
-  }
-  if (const std::optional<Type> type = schema::parse_type(name)) {
-    return *type;
-  }
-  throw base::UsageError(fmt::format(
-      "--fields: {} is not a type; use one of Tarantool's, such as string, integer or datetime",
-      base::quoted(name)));
-}
-
 // Consumes one name[:type[:format]] and the comma after it. In a format, a comma is literal when it
 // comes first, precedes a space or follows a backslash.
 Declaration read_declaration(std::string_view& text) {
@@ -81,7 +58,7 @@ Declaration read_declaration(std::string_view& text) {
   }
   const std::string_view type = base::trimmed(parts[1]);
   return {.name = std::string(base::trimmed(parts[0])),
-          .type = type.empty() ? std::nullopt : std::optional(read_type(type)),
+          .type = type.empty() ? std::nullopt : std::optional(value::type_named(type)),
           .format = parts[2]};
 }
 
@@ -95,10 +72,12 @@ Settings::Settings(schema::Space target, Options given, Stamp job)
   for (const schema::Field& field : space.fields) {
     field_names.push_back(field.name);
   }
+  dates.zone = blaming("--timezone", [&] { return value::load_zone(options.timezone); });
+  dates = blaming("--date-format", [&] { return dates.with(options.date_format); });
   read_match();
   for (std::string_view list : options.fields) {
     while (!list.empty()) {
-      Declaration entry = read_declaration(list);
+      Declaration entry = blaming("--fields", [&] { return read_declaration(list); });
       if (!entry.name.empty() && std::ranges::count(declarations, entry.name, &Declaration::name)) {
         throw base::UsageError(fmt::format("--fields names {} twice", base::quoted(entry.name)));
       }

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "ttbulk/base/error.hpp"
 #include "ttbulk/convert/converter.hpp"
+#include "ttbulk/value/date.hpp"
 #include "ttbulk/value/spec.hpp"
 
 namespace ttbulk::convert {
@@ -49,6 +51,7 @@ struct Settings {
   std::vector<Declaration> declarations;
   std::vector<Constant> constants;
   value::NumberStyle numbers;
+  value::DateStyle dates;
   std::vector<std::string> field_names;
 
   [[nodiscard]] const Constant* constant_for(std::uint32_t field) const;
@@ -60,6 +63,16 @@ struct Settings {
   void read_match();
   void read_constant(std::string_view assignment);
 };
+
+// Runs `step`, and puts the flag before the message of a usage error.
+template <typename Step>
+auto blaming(const std::string& flag, Step step) {
+  try {
+    return step();
+  } catch (const base::UsageError& error) {
+    throw base::UsageError(flag + ": " + error.what());
+  }
+}
 
 // The places of `name` among `names`: its exact matches, else those ignoring case and outer spaces.
 [[nodiscard]] std::vector<std::uint32_t> find_name(std::span<const std::string> names,

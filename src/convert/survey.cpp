@@ -1,12 +1,14 @@
 #include "convert/survey.hpp"
 
+#include <utility>
+
 namespace ttbulk::convert {
 
 using value::Evidence;
 using value::Reading;
 
 Survey::Survey(std::size_t fields, const reader::Source& source, Walk walk)
-    : source_(source), walk_(std::move(walk)), tallies_(fields) {}
+    : source_(source), walk_(std::move(walk)), tallies_(2 * fields) {}
 
 void Survey::note(std::size_t field, Evidence evidence) {
   if (evidence != Evidence::first && evidence != Evidence::second) {
@@ -41,11 +43,12 @@ std::optional<Reading> Survey::resolve(std::size_t field, Evidence evidence,
   const bool unclaimed = tallies_[field] == 0 && evidence != Evidence::either;
   if (!knows_enough(field, evidence) && (!chunk_walked || unclaimed)) {
     const std::lock_guard lock(mutex_);
-    if (!source_.rescan) {
+    const bool in_file = field < tallies_.size() / 2;
+    if (in_file && !source_.rescan) {
       if (!std::exchange(chunk_walked, true)) {
         walk_(chunk);
       }
-    } else if (!whole_file_walked_ && !knows_enough(field, evidence)) {
+    } else if (in_file && !whole_file_walked_ && !knows_enough(field, evidence)) {
       bool stopped = false;
       source_.rescan([&](const reader::RecordChunk& again) {
         walk_(again);

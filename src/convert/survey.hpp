@@ -23,6 +23,8 @@ class Survey {
   // Calls note() for the values of a chunk, in order.
   using Walk = std::function<void(const reader::RecordChunk&)>;
 
+  // A second tally for each field, at `fields` + its number, is for values that are not in the
+  // file. Those are judged by the ones before them.
   Survey(std::size_t fields, const reader::Source& source, Walk walk);
 
   // For the Walk.

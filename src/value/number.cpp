@@ -126,9 +126,7 @@ void pack_decimal(const Number& number, base::Buffer& out) {
     char& pair = last[-(place / 2)];
     pair = static_cast<char>(pair | digit << (place % 2 * 4));
   }
-  const auto size = static_cast<std::size_t>(last + 1 - body);
-  base::Packer(out).pack_ext(size, static_cast<std::int8_t>(Extension::decimal));
-  out.write(body, size);
+  pack_extension(out, Extension::decimal, {body, last + 1});
 }
 
 Problem encode_decimal(Number& number, schema::Version server, base::Buffer& out) {

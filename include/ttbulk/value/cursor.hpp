@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include <msgpack/pack.hpp>
+#include "ttbulk/base/packer.hpp"
 
 namespace ttbulk::value {
 
@@ -27,6 +27,11 @@ struct Cursor {
     at += count;
   }
 };
+
+inline void pack_extension(base::Buffer& out, Extension type, std::string_view body) {
+  base::Packer(out).pack_ext(body.size(), static_cast<std::int8_t>(type));
+  out.append(body);
+}
 
 // msgpack-c writes a whole float as an integer, which a double field refuses.
 template <typename Stream>

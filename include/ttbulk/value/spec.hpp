@@ -48,7 +48,7 @@ struct NumberStyle {
                                         const std::optional<std::string>& thousands);
 };
 
-class DateStyle;
+struct DateStyle;
 
 // How the text of one column becomes the values of one field.
 struct Spec {
@@ -57,7 +57,7 @@ struct Spec {
   std::int32_t scale = 0;
   schema::Version server;
   NumberStyle numbers;
-  // Set where the text is a date. `type` is then datetime, or a string or number type.
+  // Set where the text is a date: always for datetime, and on request for a string or number type.
   std::shared_ptr<const DateStyle> dates;
   enum class Binary : std::uint8_t { raw, base64, hex };
   Binary binary = Binary::raw;
@@ -69,6 +69,19 @@ struct Spec {
   [[nodiscard]] bool keeps_text() const;
 };
 
+// Applies a column's declared type and format to `spec`, which has its field's type. `dates` is
+// what holds where the format is silent. Throws base::UsageError if they do not fit the field.
+void declare(Spec& spec, std::optional<schema::Type> declared, std::string_view format,
+             const DateStyle& dates);
+
+// Takes Tarantool's names, and int, long, float, bool, date, timestamp and binary.
+// Throws base::UsageError.
+[[nodiscard]] schema::Type type_named(std::string_view name);
+
+// Whether a field of this type takes values of other types.
+[[nodiscard]] constexpr bool is_open(schema::Type type) {
+  return type == schema::Type::any || type == schema::Type::scalar;
+}
 [[nodiscard]] bool is_integer(schema::Type type);
 [[nodiscard]] bool is_numeric(schema::Type type);
 [[nodiscard]] bool server_has(schema::Version server, schema::Type type);
