@@ -7,21 +7,6 @@
 namespace ttbulk::test {
 namespace {
 
-struct Case {
-  std::string fields;
-  convert::Options options;
-  Table table;
-  std::string expected;
-};
-
-void check(const std::vector<Case>& cases) {
-  for (const Case& test : cases) {
-    const std::string actual = outcome(space_of(test.fields), test.options, test.table);
-    CAPTURE(test.fields, test.table.header, test.table.rows, test.expected, actual);
-    CHECK(fits(actual, test.expected));
-  }
-}
-
 const std::string kPair = "id:unsigned v:string?";
 const std::string kThree = "id:unsigned a:string b:string?";
 const std::string kSharded = "id:unsigned bucket_id:unsigned v:string";

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include <catch2/catch.hpp>
 #include <msgpack/object.hpp>
 #include <msgpack/unpack.hpp>
 #include <sstream>
@@ -146,6 +147,14 @@ bool fits(const std::string& text, const std::string& pattern) {
     escaped += c == '*' ? "*" : std::string{'\\', c};
   }
   return fnmatch(escaped.c_str(), text.c_str(), 0) == 0;
+}
+
+void check(const std::vector<Case>& cases) {
+  for (const Case& test : cases) {
+    const std::string actual = outcome(space_of(test.fields), test.options, test.table);
+    CAPTURE(test.fields, test.table.header, test.table.rows, test.expected, actual);
+    CHECK(fits(actual, test.expected));
+  }
 }
 
 }  // namespace ttbulk::test

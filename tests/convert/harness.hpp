@@ -31,4 +31,14 @@ std::string outcome(const schema::Space& space, const convert::Options& options,
 // Whether `text` is `pattern`, in which `*` stands for any text.
 bool fits(const std::string& text, const std::string& pattern);
 
+struct Case {
+  std::string fields;
+  convert::Options options;
+  Table table;
+  std::string expected;
+};
+
+// Checks that each outcome fits what is expected.
+void check(const std::vector<Case>& cases);
+
 }  // namespace ttbulk::test
