@@ -43,15 +43,19 @@ void add_reader_flags(CLI::App& command, reader::Options& options) {
                             std::string& text) {
     add(flag, value, help, [&text](const std::string& given) { text = given; });
   };
+  const auto add_switch = [&](const char* flags, const char* help, std::optional<bool>& choice) {
+    command
+        .add_flag_function(
+            flags, [&choice](std::int64_t votes) { choice = votes > 0; }, help)
+        ->group("Input");
+  };
 
   add_text("--format", "NAME",
            "csv, tsv, postgres, mysql, json, jsonl or fixed (default: by the file's name, or csv)",
            options.format);
-  command
-      .add_flag_function(
-          "--header,!--no-header", [&options](std::int64_t votes) { options.header = votes > 0; },
-          "The first record names the columns (default: if it holds only field names)")
-      ->group("Input");
+  add_switch("--header,!--no-header",
+             "The first record names the columns (default: if it holds field names)",
+             options.header);
   add("--delimiter", "CHAR", "What separates columns; tab names a tab (default: recognised)",
       [&options](const std::string& text) {
         options.delimiter = one_character("--delimiter", text);
@@ -64,8 +68,8 @@ void add_reader_flags(CLI::App& command, reader::Options& options) {
            options.encoding);
   command.add_flag("--ragged", options.ragged, "Let records differ in their number of columns")
       ->group("Input");
-  command.add_flag("--trim", options.trim, "Remove spaces and tabs around values, outside quotes")
-      ->group("Input");
+  add_switch("--trim,!--no-trim", "Remove spaces and tabs around values, outside quotes",
+             options.trim);
   add_text("--comment", "TEXT", "Skip lines that start with this", options.comment);
   add("--skip-rows", "N", "Skip this many lines at the top of each file, before any header",
       [&options](const std::string& text) { options.skip_rows = row_count("--skip-rows", text); });

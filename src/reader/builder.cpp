@@ -26,7 +26,8 @@ Builder::Builder(RecordChunk& chunk, base::Buffer& scratch, const Rules& rules, 
       first_cell_(chunk.cells.data()),
       next_cell_(first_cell_),
       cells_end_(first_cell_ + chunk.cells.size()),
-      ordinary_width_(rules.trim || !rules.empty_columns.empty() ? 0 : rules.width) {
+      ordinary_width_(
+          rules.trim || !rules.empty_columns.empty() || rules.kept_width != 0 ? 0 : rules.width) {
   *chunk.bytes.room(1) = '\n';
   text_ = chunk.bytes.view();
   chunk.records.clear();
@@ -110,6 +111,10 @@ bool Builder::inspect(std::uint32_t end, std::uint32_t extra_lines) {
   }
   if (!rules_.empty_columns.empty()) {
     drop_empty_columns();
+  }
+  while (rules_.kept_width != 0 && next_cell_ - first_cell_ > rules_.kept_width &&
+         next_cell_[-1].size == 0) {
+    --next_cell_;
   }
   return true;
 }

@@ -10,8 +10,6 @@
 
 namespace ttbulk::reader {
 
-inline constexpr std::size_t kMaxCells = 65536;
-
 // Which records count as empty, and are passed over.
 enum class Emptiness : std::uint8_t {
   never,
@@ -31,6 +29,8 @@ struct Rules {
   std::uint64_t width_line = 0;
   // Columns to take out, in order. A record with a value in one is a fault.
   std::vector<std::uint32_t> empty_columns;
+  // If not 0, empty cells at a record's end are then dropped until this many are left.
+  std::uint32_t kept_width = 0;
 };
 
 // How much one chunk may hold. The last record may overshoot `bytes`.

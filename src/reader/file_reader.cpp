@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "reader/survey.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/io/binary_files.hpp"
@@ -76,7 +75,7 @@ FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
       cutter_(io::open_text(name, options_.encoding, bytes_read, setup_->stop), shown_name_),
       rules_{.max_record_bytes = options_.max_record_bytes,
              .comment = options_.comment,
-             .trim = options_.trim} {
+             .trim = options_.trim.value_or(false)} {
   const Format* stated = stated_format(options_, name);
   const Format& format = stated != nullptr ? *stated : default_format();
   source_->origin = {.index = index, .name = name, .extension = std::string(format.extension)};
@@ -183,7 +182,7 @@ void FileReader::open_table(const Format& format) {
   }
 
   const std::optional<std::size_t> header = find_header(top, options_, hints);
-  const Record* first = header ? &top.records[*header] : first_row(top);
+  const Record* first = header ? &top.records[*header] : first_full_row(top, hints);
   if (header) {
     take_header(top, *first);
   }
@@ -212,15 +211,19 @@ Sample FileReader::choose_grammar(const Format& format) {
     grammar_ = fixed_grammar(setup_->fixed_columns);
     return cutter_.sample(*grammar_, rules_);
   }
-  if (format.syntax != Syntax::csv) {
-    const bool mysql = format.syntax == Syntax::mysql;
-    source_->delimiter = options_.delimiter.value_or(format.delimiter);
-    grammar_ = escaped_grammar(mysql ? Escapes::mysql : Escapes::postgres, source_->delimiter,
-                               !mysql || !has_bare_lf(cutter_.top()));
-    return cutter_.sample(*grammar_, rules_);
+  if (format.syntax == Syntax::csv) {
+    return choose_csv_grammar(format);
   }
+  const bool mysql = format.syntax == Syntax::mysql;
+  source_->delimiter = options_.delimiter.value_or(format.delimiter);
+  grammar_ = escaped_grammar(mysql ? Escapes::mysql : Escapes::postgres, source_->delimiter,
+                             !mysql || !has_bare_lf(cutter_.top()));
+  return cutter_.sample(*grammar_, rules_);
+}
+
+Sample FileReader::choose_csv_grammar(const Format& format) {
   const auto grammar_for = [this](char delimiter) {
-    return csv_grammar(delimiter, options_.quote, options_.trim);
+    return csv_grammar(delimiter, options_.quote, rules_.trim);
   };
   const char declared = take_separator_line();
   char delimiter = options_.delimiter.value_or(declared != 0 ? declared : format.delimiter);
@@ -232,6 +235,17 @@ Sample FileReader::choose_grammar(const Format& format) {
   if (!options_.delimiter && delimiter != format.delimiter) {
     tell_(fmt::format("taking {} as the delimiter; --delimiter sets another",
                       delimiter == '\t' ? "tab" : base::quoted({&delimiter, 1})));
+  }
+  if (!options_.trim && has_spaces_after_delimiters(sample.chunk)) {
+    // Only a header proves that the spaces are no part of the values.
+    rules_.trim = true;
+    Sample trimmed = cutter_.sample(*grammar_for(delimiter), rules_);
+    rules_.trim = find_header(trimmed.chunk, options_, hints_).has_value();
+    if (rules_.trim) {
+      sample = std::move(trimmed);
+    }
+    tell_(rules_.trim ? "removing the space after each delimiter; --no-trim keeps it"
+                      : "keeping the space after each delimiter in strings; --trim removes it");
   }
   source_->delimiter = delimiter;
   grammar_ = grammar_for(delimiter);
@@ -279,16 +293,19 @@ void FileReader::take_header(const RecordChunk& sample, const Record& header) {
   cutter_.skip_through(header);
 }
 
-void FileReader::drop_empty_columns(std::vector<std::uint32_t> columns) {
-  if (columns.empty()) {
+void FileReader::drop_empty_columns(EmptyColumns empty) {
+  const auto count = static_cast<std::uint32_t>(empty.within.size() + empty.trailing);
+  if (count == 0) {
     return;
   }
-  tell_(fmt::format("leaving out {}", base::counted(columns.size(), "empty column")));
-  std::erase_if(source_->columns, [&, column = 0U](const std::string&) mutable {
-    return std::ranges::binary_search(columns, column++);
-  });
-  source_->width -= static_cast<std::uint32_t>(columns.size());
-  rules_.empty_columns = std::move(columns);
+  tell_(fmt::format("leaving out {}", base::counted(count, "empty column")));
+  for (auto column = empty.within.rbegin();
+       !source_->columns.empty() && column != empty.within.rend(); ++column) {
+    source_->columns.erase(source_->columns.begin() + *column);
+  }
+  source_->width -= count;
+  rules_.empty_columns = std::move(empty.within);
+  rules_.kept_width = empty.trailing != 0 ? source_->width : 0;
 }
 
 void FileReader::note_line_ending(const RecordChunk& sample, const Record& record) {

@@ -10,6 +10,7 @@
 
 #include "reader/cutter.hpp"
 #include "reader/format.hpp"
+#include "reader/survey.hpp"
 
 namespace ttbulk::reader {
 
@@ -41,10 +42,11 @@ class FileReader {
   void open_table(const Format& format);
   // Settles the grammar, and returns the first records under it.
   Sample choose_grammar(const Format& format);
+  Sample choose_csv_grammar(const Format& format);
   // Takes a "sep=;" line, as Excel writes, and returns its delimiter or 0.
   char take_separator_line();
   void take_header(const RecordChunk& sample, const Record& header);
-  void drop_empty_columns(std::vector<std::uint32_t> columns);
+  void drop_empty_columns(EmptyColumns empty);
   void note_line_ending(const RecordChunk& sample, const Record& record);
 
   std::shared_ptr<const Setup> setup_;

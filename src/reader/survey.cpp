@@ -32,7 +32,10 @@ struct Row {
   bool faulty = false;
 
   [[nodiscard]] bool empty() const { return filled == 0 && !faulty; }
-  [[nodiscard]] bool only_names() const { return known != 0 && known == filled; }
+  // Nothing but known names, or mostly those and no number.
+  [[nodiscard]] bool is_header() const {
+    return (known != 0 && known == filled) || (known * 2 > filled && !has_number);
+  }
 };
 
 std::vector<Row> top_rows(const RecordChunk& sample, const Hints& hints) {
@@ -65,10 +68,10 @@ bool is_under_title(const Row& row, const Row& above, bool required, const Optio
   if (above.empty()) {
     return true;
   }
-  if (above.only_names() && above.known > 1) {
+  if (above.is_header() && above.known > 1) {
     return false;
   }
-  if (row.only_names() || (required && row.known * 2 >= row.filled && row.known > above.known)) {
+  if (row.is_header() || (required && row.known * 2 >= row.filled && row.known > above.known)) {
     return row.filled > 1 && (above.filled < row.filled || above.cells != row.cells);
   }
   return required && !options.ragged && !above.faulty && above.filled == 1 && above.known == 0 &&
@@ -147,7 +150,7 @@ std::optional<std::size_t> find_header(const RecordChunk& sample, const Options&
       }
     }
   }
-  if (required || first->only_names()) {
+  if (required || first->is_header()) {
     return first - rows.begin();
   }
   return std::nullopt;
@@ -195,11 +198,39 @@ const Record* first_row(const RecordChunk& sample) {
   return found != sample.records.end() ? &*found : nullptr;
 }
 
-std::vector<std::uint32_t> find_empty_columns(const RecordChunk& sample, const Record& top,
-                                              bool is_header, const Hints& hints) {
-  if (hints.numbers_columns) {
-    return {};
+const Record* first_full_row(const RecordChunk& sample, const Hints& hints) {
+  const Record* first = first_row(sample);
+  if (first == nullptr || first->cell_count != 1 || hints.min_columns < 2) {
+    return first;
   }
+  const auto full = std::ranges::find_if(
+      sample.records, [](const Record& record) { return record.cell_count > 1; });
+  return full - sample.records.begin() <= sample.records.end() - full ? &*full : first;
+}
+
+bool has_spaces_after_delimiters(const RecordChunk& sample) {
+  std::size_t spaced = 0;
+  for (const Record& record : sample.records) {
+    for (const Cell& cell : sample.cells_of(record).subspan(std::min(record.cell_count, 1U))) {
+      const std::string_view text = sample.text(cell);
+      if (cell.kind != Cell::Kind::bare || text.empty()) {
+        continue;
+      }
+      if (!text.starts_with(' ')) {
+        return false;
+      }
+      ++spaced;
+      // A quote after a space was taken for text, so the cells that follow may be its pieces.
+      if (text.starts_with(" \"")) {
+        break;
+      }
+    }
+  }
+  return spaced > 1;
+}
+
+EmptyColumns find_empty_columns(const RecordChunk& sample, const Record& top, bool is_header,
+                                const Hints& hints) {
   std::vector<bool> filled(top.cell_count);
   for (const Record& record : std::span(&top, sample.records.data() + sample.records.size())) {
     const std::span<const Cell> cells = sample.cells_of(record);
@@ -207,20 +238,24 @@ std::vector<std::uint32_t> find_empty_columns(const RecordChunk& sample, const R
       filled[column] = filled[column] || is_filled(sample, cells[column]);
     }
   }
-  std::vector<std::uint32_t> empty;
+  const auto left = static_cast<std::uint32_t>(std::ranges::find(filled, true) - filled.begin());
+  if (hints.numbers_columns || left == filled.size() || (!is_header && hints.max_columns < 2)) {
+    return {};
+  }
+  // Without a header an empty column may be a field's nulls, so only what no field is left for
+  // goes.
+  EmptyColumns empty;
+  const auto used =
+      static_cast<std::size_t>(filled.rend() - std::find(filled.rbegin(), filled.rend(), true));
+  const bool has_margin = used - left == hints.max_columns;
   for (std::uint32_t column = 0; column < filled.size(); ++column) {
-    if (!filled[column]) {
-      empty.push_back(column);
-    } else if (!is_header) {
-      break;
+    if (!filled[column] && (is_header || (has_margin && column < left))) {
+      empty.within.push_back(column);
     }
   }
-  // Without a header an empty column may be a field's nulls. Only a margin on the left is taken
-  // out, and only if the rest has one column for each field.
-  if (empty.size() == filled.size() ||
-      (!is_header &&
-       (hints.max_columns < 2 || filled.size() - empty.size() != hints.max_columns))) {
-    return {};
+  if (!is_header) {
+    empty.trailing = static_cast<std::uint32_t>(
+        filled.size() - std::clamp(empty.within.size() + hints.max_columns, used, filled.size()));
   }
   return empty;
 }

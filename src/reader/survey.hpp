@@ -26,9 +26,22 @@ namespace ttbulk::reader {
 // The first record that has a value and no fault, or null.
 [[nodiscard]] const Record* first_row(const RecordChunk& sample);
 
-// Columns that a spreadsheet left around or inside the table. `top` is its header or first row.
-[[nodiscard]] std::vector<std::uint32_t> find_empty_columns(const RecordChunk& sample,
-                                                            const Record& top, bool is_header,
-                                                            const Hints& hints);
+// The same, but past a few one-cell lines that could not be rows of this space.
+[[nodiscard]] const Record* first_full_row(const RecordChunk& sample, const Hints& hints);
+
+// Whether every delimiter has one, as in "1, a, b".
+[[nodiscard]] bool has_spaces_after_delimiters(const RecordChunk& sample);
+
+// Columns that a spreadsheet left around or inside the table.
+struct EmptyColumns {
+  // To be taken out, in order.
+  std::vector<std::uint32_t> within;
+  // How many follow the last field's column in a file with no header.
+  std::uint32_t trailing = 0;
+};
+
+// `top` is the header or the first row.
+[[nodiscard]] EmptyColumns find_empty_columns(const RecordChunk& sample, const Record& top,
+                                              bool is_header, const Hints& hints);
 
 }  // namespace ttbulk::reader

@@ -140,6 +140,7 @@ TEST_CASE("A value in a column that seemed empty is not lost") {
   }
   CHECK_THAT(read_bytes(text + "2,b,late\n").rows.back().fault,
              Contains("column 3 holds \"late\""));
+  CHECK(read_bytes(text.substr(6) + "2,b,late\n").rows.back().cells == Names{"2", "b", "late"});
 }
 
 TEST_CASE("Directories and globs give their data files in a stable order") {

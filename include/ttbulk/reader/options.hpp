@@ -11,7 +11,7 @@ namespace ttbulk::reader {
 struct Options {
   // Empty: by the file's name.
   std::string format;
-  // Unset: a first record made only of field names is a header.
+  // Unset: a first record made of field names, all or most of it, is a header.
   std::optional<bool> header;
   std::optional<char> delimiter;
   // 0 for none.
@@ -24,7 +24,8 @@ struct Options {
   std::uint64_t skip_rows = 0;
   // Data records in the whole job.
   std::optional<std::uint64_t> limit;
-  bool trim = false;
+  // Unset: only if the header and every row have a space after each delimiter.
+  std::optional<bool> trim;
   // What starts a line that is no record; empty for nothing.
   std::string comment;
   // A fixed-width file's columns, as a list such as "3-5,6+4,24" or in a layout file.

@@ -15,6 +15,9 @@ namespace ttbulk::reader {
 
 struct RecordChunk;
 
+// A record with more is a fault.
+inline constexpr std::size_t kMaxCells = 65536;
+
 enum class Shape : std::uint8_t {
   // A cell per column.
   columns,
