@@ -6,6 +6,7 @@
 #include <set>
 
 #include "convert/column_plan.hpp"
+#include "convert/json_plan.hpp"
 #include "convert/row_plan.hpp"
 #include "convert/script.hpp"
 #include "ttbulk/base/error.hpp"
@@ -34,6 +35,8 @@ std::shared_ptr<RowPlan> make_plan(const std::shared_ptr<const Job>& job,
   switch (first.source->shape) {
     case reader::Shape::columns:
       return make_column_plan(job, first);
+    case reader::Shape::json:
+      return make_json_plan(job, first);
     default:
       throw base::Error("this format cannot be imported");
   }
