@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "convert/json_quick.hpp"
 #include "convert/json_record.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
@@ -237,6 +238,41 @@ class JsonPlan final : public RowPlan {
  private:
   [[nodiscard]] std::unique_ptr<Splitter> make_splitter() const override {
     return std::make_unique<JsonSplitter>(job().settings, layout_, file_);
+  }
+
+  void write_rows(Pass& pass) const override {
+    const bool plain = !job().script && pass.chunk.faults.empty();
+    for (std::uint32_t number = 0; number < pass.chunk.records.size(); ++number) {
+      const std::size_t start = pass.tuples.bytes.size();
+      if (!plain || !write_plain_row(pass, pass.chunk.records[number])) {
+        pass.tuples.bytes.truncate(start);
+        write_row(pass, number);
+      }
+    }
+  }
+
+  // False for a record that has a fault, or more or fewer values than usual.
+  [[gnu::flatten]] bool write_plain_row(Pass& pass, const reader::Record& record) const {
+    std::vector<Datum>& columns = pass.columns;
+    columns.clear();
+    if (!pass.splitter->split(pass.chunk, record, columns).empty() ||
+        columns.size() != matching().width) {
+      return false;
+    }
+    base::Buffer& out = pass.tuples.bytes;
+    const std::uint32_t count = field_count(columns.size());
+    base::Packer(out).pack_array(count);
+    for (std::uint32_t field = 0; field < count; ++field) {
+      const Feed& feed = feeds()[field];
+      const std::size_t column = feed.column.value_or(columns.size());
+      const Datum datum = column < columns.size() ? columns[column] : Datum{};
+      if ((feed.spec.dates || !write_json_quickly(feed.spec.type, datum, out)) &&
+          !write_field(pass, field, datum, record.line).empty()) {
+        return false;
+      }
+    }
+    pass.tuples.ends.push_back(static_cast<std::uint32_t>(out.size()));
+    return true;
   }
 
   // RowPlan keeps it alive.

@@ -41,6 +41,8 @@ Problem describe(error_code error) {
       return "the record is not valid JSON: something follows its end";
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
       return "the record is not valid JSON: it does not end with its closing bracket";
+    case simdjson::TAPE_ERROR:
+      return "the record is not valid JSON: a comma, colon, key or bracket is missing or misplaced";
     default:
       return fmt::format("the record is not valid JSON: {}", simdjson::error_message(error));
   }
@@ -135,8 +137,9 @@ class JsonRecord::Walker {
       ondemand::array array;
       SIMDJSON_TRY(value.get(array));
       SIMDJSON_TRY(array.raw_json().get(token));
-    } else {
-      SIMDJSON_TRY(value.type().error());
+    } else if (token.front() == ',' || token.front() == ':' || token.front() == ']' ||
+               token.front() == '}') {
+      return simdjson::TAPE_ERROR;
     }
     datum = {Datum::Kind::json, without_trailing_space(token)};
     return simdjson::SUCCESS;

@@ -80,19 +80,23 @@ bool Builder::inspect(std::uint32_t end, std::uint32_t extra_lines) {
   const auto is_blank = [this](const Cell& cell) {
     return cell.kind == Cell::Kind::bare && base::trimmed(text_of(cell)).empty();
   };
+  // A line of spaces is no record where one cell is too few.
+  const bool may_be_blank =
+      rules_.emptiness == Emptiness::no_values || (cells.size() == 1 && rules_.width > 1);
   if (cells.size() > kMaxCells) {
     fail(fmt::format("the record has more than {} columns", kMaxCells));
   }
   if (fault_.empty() && rules_.emptiness != Emptiness::never &&
-      (end == offset_ ||
-       (rules_.emptiness == Emptiness::no_values && std::ranges::all_of(cells, is_blank)))) {
+      (end == offset_ || (may_be_blank && std::ranges::all_of(cells, is_blank)))) {
     skipped_empty_rows_ |= !base::trimmed(text_.substr(offset_, end - offset_)).empty();
     next_cell_ = first_cell_;
     return false;
   }
   if (rules_.width != 0 && cells.size() != rules_.width) {
-    fail(fmt::format("the record has {}, but line {} has {}; --ragged allows that",
-                     base::counted(cells.size(), "column"), rules_.width_line, rules_.width));
+    fail(fmt::format("the record has {}, but line {} has {}; {}",
+                     base::counted(cells.size(), "column"), rules_.width_line, rules_.width,
+                     line_ < rules_.width_line ? "--skip-rows or --comment skips a title"
+                                               : "--ragged allows that"));
   }
   if (!fault_.empty()) {
     if (extra_lines != 0) {

@@ -184,6 +184,37 @@ ROUTE_CASE("JSON keeps big numbers and nested values", routes()) {
                                  R"([18446744073709551615,"Oslo",null,null])"});
 }
 
+TEST_CASE("A JSON value is stored the same as its text in CSV") {
+  const Strings values{"0",
+                       "-0",
+                       "7",
+                       "-7",
+                       "1e3",
+                       "2.5",
+                       "-0.0",
+                       "1e-400",
+                       "1e999",
+                       "true",
+                       "9999999999999999",
+                       "-9223372036854775809",
+                       "0.1234567890123456789"};
+  std::string json;
+  std::string csv;
+  for (std::size_t key = 0; key < values.size(); ++key) {
+    json += "[" + std::to_string(key) + "," + values[key] + "]\n";
+    csv += std::to_string(key) + "," + values[key] + "\n";
+  }
+  for (const std::string type : {"unsigned", "integer", "number", "double", "boolean", "string"}) {
+    CAPTURE(type);
+    const Scenario from_json(Route::box, {.fields = "id:unsigned v:" + type});
+    const Scenario from_csv(Route::box, {.fields = "id:unsigned v:" + type});
+    CHECK(from_json.import(json, {"--on-error=skip", "--format=jsonl"}).summary.imported > 1);
+    from_csv.import(csv, {"--on-error=skip"});
+    expect_equal(from_json.deployment.packed_rows(from_json.space),
+                 from_csv.deployment.packed_rows(from_csv.space));
+  }
+}
+
 TEST_CASE("A MongoDB date before 1970 is exact") {
   Scenario scenario;
   scenario.input = "a.json";

@@ -149,6 +149,7 @@ TEST_CASE("Backslash escapes are those of each database") {
   const std::vector<Case> cases{
       {"1\t\\N\n2\t\n3\t\\\\N\n4\t\"\n\\.\n", "1:1|\\N 2:2| 3:3|\"\\N 4:4|\"", postgres},
       {"1\ta\\tb\\n\\101\\x41\\xg\\q\\\\\r\n", "1:1|\"a\tb\nAAxgq\\", postgres},
+      {"1\ta\n  \n\t\n", "1:1|a 3:|", postgres},
       {"a\n\nb\n", "1:a 2: 3:b", postgres},
       {"1\ta\\", "1:!", postgres, "backslash"},
       {"1\ta\\\nb\\\tc\\0\\Z\\f\n2\td\re\r\n",
