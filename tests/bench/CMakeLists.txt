@@ -1,0 +1,9 @@
+# Built with the tests, but not one of them: run.sh runs it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(bench ${sources})
+target_link_libraries(bench PRIVATE test_support ttbulk_warnings)
+if(TARGET ttbulk)
+  add_dependencies(bench ttbulk)
+endif()
+# GCC inlines csv.h's strncpy into our code, and then warns of it.
+target_compile_options(bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-truncation>)

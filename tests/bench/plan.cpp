@@ -1,0 +1,141 @@
+// What is timed, beside what, and against which target.
+#include "bench/plan.hpp"
+
+namespace ttbulk::bench {
+namespace {
+
+Work large(Work work) {
+  work.large = true;
+  return work;
+}
+
+// The lines, and then those that have a target again at the large size.
+std::vector<Line> at_both_sizes(const std::vector<Line>& lines) {
+  std::vector<Line> all = lines;
+  for (const Line& line : lines) {
+    if (line.target != 0 && line.peer) {
+      all.push_back({large(line.work), large(*line.peer), line.target});
+    }
+  }
+  return all;
+}
+
+Line beside_own_replay(const Work& work) {
+  Work peer = work;
+  peer.name = "replay, " + work.name;
+  peer.loader = Loader::replay;
+  return {work, peer};
+}
+
+Line watched(const std::string& where, bool cluster) {
+  return {{.name = "reader, import " + where, .cluster = cluster, .watched = true},
+          Work{.name = cluster ? "reader, idle cluster" : "reader, idle instance",
+               .loader = Loader::idle,
+               .cluster = cluster,
+               .watched = true},
+          5,
+          Measure::delay};
+}
+
+}  // namespace
+
+std::vector<Section> all_sections() {
+  using enum Loader;
+  const Work plain{.name = "ttbulk, plain, CSV"};
+  const Work direct{.name = "ttbulk, direct", .cluster = true};
+  const Work crud{.name = "ttbulk, crud", .cluster = true, .replay = Replay::crud};
+  const Work plain_script{.name = "Lua in the server", .loader = script};
+  const Work crud_script{.name = "Lua through crud", .loader = script, .cluster = true};
+  const Work plain_replay{.name = "replay, plain", .loader = replay};
+  const Work direct_replay{.name = "replay, direct", .loader = replay, .cluster = true};
+  const Work sorted_replay{.name = "replay, direct, sorted",
+                           .loader = replay,
+                           .cluster = true,
+                           .replay = Replay::sorted};
+  const Work crud_replay{
+      .name = "replay, crud", .loader = replay, .cluster = true, .replay = Replay::crud};
+
+  const Work one_thread{.name = "dry run, 1 thread", .loader = dry_run, .flags = {"--threads=1"}};
+  const Work two_threads{.name = "dry run, 2 threads", .loader = dry_run, .flags = {"--threads=2"}};
+  const Work parser{.name = "fast-cpp-csv-parser", .loader = fccp};
+
+  const test::Strings skip{"--onerror=skip"};
+  const Work bad_rows{.name = "1% bad rows", .flags = skip, .bad_every = 100};
+  const Work replace{.name = "replace every row", .before = Before::same_keys, .replace = true};
+  const Work duplicates{.name = "all duplicates", .flags = skip, .before = Before::same_keys};
+  Work fewer_duplicates = duplicates;
+  fewer_duplicates.divisor = 4;
+  const Work resume{
+      .name = "no-op resume", .flags = {"--progress"}, .before = Before::finished_job};
+
+  const Format gzip{.extension = "csv.gz", .compressor = "gzip"};
+  const Format fixed{.extension = "txt", .delimiter = "", .header = false, .width = 40};
+  const Format escaped{.extension = "pgtext", .delimiter = "\t", .header = false};
+  const Format json_lines{.extension = "jsonl", .header = false, .json = true};
+  const Format json_array{.extension = "json", .header = false, .json = true, .array = true};
+  const test::Strings columns{"--columns=1+40,41+40,81+40,121+40,161+40,201+40,241+40,281+40"};
+
+  return {
+      {"cluster", "Router and two storages",
+       at_both_sizes(
+           {{direct, crud_script, 8}, {direct, direct_replay, 0.85}, {direct, sorted_replay}}),
+       true},
+      {"crud", "Through crud", at_both_sizes({{crud, crud_script, 1.5}, {crud, crud_replay}}),
+       true},
+      {"plain", "Plain instance",
+       at_both_sizes({{plain, plain_script, 4}, {plain, plain_replay, 0.85}}), true},
+      {"dry-run", "Reading and converting",
+       at_both_sizes({{one_thread, parser, 1.5}, {two_threads, one_thread, 1.6}})},
+      {"errors",
+       "Bad rows and existing keys",
+       {{bad_rows, plain, 1.5, Measure::time},
+        {replace, plain, 1.5, Measure::time},
+        {duplicates, plain_script, 1, Measure::time},
+        {duplicates, fewer_duplicates, 0.8}}},
+      {"start",
+       "Small jobs",
+       {{{.name = "10-row file", .rows = 10},
+         Work{.name = "ttbulk --version", .loader = version, .rows = 10},
+         20,
+         Measure::extra_time},
+        {resume, plain, 0, Measure::time}}},
+      {"memory",
+       "Peak memory",
+       {{plain, {}, 100, Measure::memory},
+        {large(plain), {}, 100, Measure::memory},
+        {large(plain), plain, 1.2, Measure::growth},
+        {direct, {}, 100, Measure::memory},
+        {large(direct), {}, 100, Measure::memory},
+        {large(direct), direct, 1.2, Measure::growth}}},
+      {"shapes",
+       "Other shapes",
+       {beside_own_replay({.name = "200 columns", .shape = ShapeId::wide, .divisor = 20}),
+        beside_own_replay({.name = "2 columns", .shape = ShapeId::narrow, .divisor = 2}),
+        beside_own_replay({.name = "64 KiB values", .shape = ShapeId::big_values, .divisor = 500}),
+        beside_own_replay(
+            {.name = "random string keys", .shape = ShapeId::random_keys, .divisor = 4}),
+        beside_own_replay({.name = "decimals", .shape = ShapeId::decimals, .divisor = 2}),
+        beside_own_replay({.name = "vinyl", .engine = "vinyl", .divisor = 10}),
+        {{.name = "all quoted", .format = {.quoted = true}}, plain},
+        {{.name = "stdin", .piped_from = "cat"}, plain},
+        {{.name = "20 ms round trip", .round_trip_ms = 20}, plain}}},
+      {"latency",
+       "A concurrent reader's delay, 99th percentile",
+       {watched("on a plain instance", false), watched("by direct", true)}},
+      {"formats",
+       "Formats",
+       {{plain, plain_replay},
+        {{.name = "TSV", .format = {.extension = "tsv", .delimiter = "\t"}}, plain},
+        {{.name = "escaped text", .format = escaped}, plain},
+        {{.name = "fixed width", .format = fixed, .flags = columns}, plain},
+        {{.name = "JSON Lines", .format = json_lines}, plain, 0.7},
+        {{.name = "JSON array", .format = json_array}, plain},
+        {{.name = "gzip", .format = gzip},
+         Work{.name = "zcat into ttbulk", .format = gzip, .piped_from = "zcat"},
+         1.2,
+         Measure::time},
+        {{.name = "zstd", .format = {.extension = "csv.zst", .compressor = "zstd"}}, plain}}},
+  };
+}
+
+}  // namespace ttbulk::bench
