@@ -5,5 +5,3 @@ target_link_libraries(bench PRIVATE test_support ttbulk_warnings)
 if(TARGET ttbulk)
   add_dependencies(bench ttbulk)
 endif()
-# GCC inlines csv.h's strncpy into our code, and then warns of it.
-target_compile_options(bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-truncation>)

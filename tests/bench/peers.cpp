@@ -1,5 +1,9 @@
 #include "bench/peers.hpp"
 
+// GCC inlines this header's strncpy, and then warns of it.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-truncation"
+#endif
 #include <csv.h>
 #include <endian.h>
 #include <fcntl.h>

@@ -15,7 +15,7 @@ namespace ttbulk::bench {
 namespace {
 
 using test::Strings;
-using test::operator+;
+using test::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators.
 
 constexpr std::chrono::hours kPatience{1};
 constexpr std::chrono::seconds kIdleTime{2};
