@@ -14,7 +14,7 @@ using reader::Cell;
 using schema::Type;
 using Packer = msgpack::packer<value::Cursor>;
 
-// The most that a quick step writes, or overwrites, beyond a string's own bytes.
+// The most that a quick step writes, or overwrites, beyond a long string's own bytes.
 constexpr std::size_t kStepBytes = 40;
 
 // One field, as the inner loop needs it.
@@ -68,25 +68,29 @@ Step::Way way_for(const value::Spec& spec) {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
 
-// `text` lies in valid UTF-8, and there is room for it.
-bool quick_string(std::string_view text, value::Cursor& out) {
-  if (continues_character(text.front()) | continues_character(*text.end())) {
+// `text` lies in valid UTF-8. A long one must end by `limit`.
+bool quick_string(std::string_view text, const char* limit, value::Cursor& out) {
+  if (continues_character(text.front()) || continues_character(*text.end())) {
     return false;
   }
-  if (text.size() < 32) {
+  constexpr std::size_t kShort = 32;
+  if (text.size() < kShort) {
     *out.at = static_cast<char>(0xa0U | text.size());
-    std::memcpy(out.at + 1, text.data(), 32);
-    out.at += text.size() + 1;
-  } else {
-    Packer(out).pack_str(static_cast<std::uint32_t>(text.size()));
-    out.write(text.data(), text.size());
+    std::memcpy(out.at + 1, text.data(), kShort);
+    out.at += 1 + text.size();
+    return true;
   }
+  if (limit - out.at < static_cast<std::ptrdiff_t>(text.size())) {
+    return false;
+  }
+  Packer(out).pack_str(static_cast<std::uint32_t>(text.size()));
+  out.write(text.data(), text.size());
   return true;
 }
 
 bool quick_integer(std::string_view text, value::Cursor& out) {
   const bool negative = text.front() == '-';
-  text.remove_prefix(negative ? 1 : 0);
+  text.remove_prefix(static_cast<std::size_t>(negative));
   std::uint64_t magnitude = 0;
   if (!value::quick_digits(text, magnitude)) {
     return false;
@@ -101,12 +105,12 @@ bool quick_fraction(const Step& step, std::string_view text, double& number) {
 }
 
 // Writes the commonest spellings of a non-empty cell; false leaves it to the general way.
-bool quick_step(const Step& step, std::string_view text, value::Cursor& out) {
+bool quick_step(const Step& step, std::string_view text, const char* limit, value::Cursor& out) {
   std::uint64_t digits = 0;
   double number = 0;
   switch (step.way) {
     case Step::Way::string:
-      return quick_string(text, out);
+      return quick_string(text, limit, out);
     case Step::Way::unsigned_integer:
       if (!value::quick_digits(text, digits)) {
         return false;
@@ -116,8 +120,8 @@ bool quick_step(const Step& step, std::string_view text, value::Cursor& out) {
     case Step::Way::integer:
       return quick_integer(text, out);
     case Step::Way::boolean:
-      if (const std::optional<bool> truth = value::read_boolean(text)) {
-        *out.at++ = *truth ? value::kTrue : value::kFalse;
+      if (const std::optional<bool> truth = value::quick_boolean(text)) {
+        *out.at++ = static_cast<char>(value::kFalse + *truth);
         return true;
       }
       return false;
@@ -143,6 +147,36 @@ bool quick_step(const Step& step, std::string_view text, value::Cursor& out) {
     default:
       return false;
   }
+}
+
+// What the inner loop reads, and where it writes.
+struct QuickRow {
+  const char* input;
+  std::string_view null_marker;
+  const Cell* cells;
+  char* at;
+  const char* limit;
+};
+
+// Takes steps for as long as the quick way serves, and returns the first that it did not take.
+// It is kept apart from the general way, so that its state stays in registers.
+[[gnu::flatten, gnu::noinline]] const Step* quick_steps(const Step* step, const Step* end,
+                                                        QuickRow& shared) {
+  // A copy, which writes through a char pointer cannot alias.
+  const QuickRow row = shared;
+  value::Cursor out{row.at};
+  for (; step != end; ++step) {
+    const Cell& cell = row.cells[step->column];
+    const std::string_view text(row.input + cell.offset, cell.size);
+    if (step->way == Step::Way::nil) {
+      *out.at++ = value::kNil;
+    } else if (text.empty() || cell.kind == Cell::Kind::null || text == row.null_marker ||
+               !quick_step(*step, text, row.limit, out)) [[unlikely]] {
+      break;
+    }
+  }
+  shared.at = out.at;
+  return step;
 }
 
 Datum datum_of(const reader::RecordChunk& chunk, const Cell& cell, bool has_marker) {
@@ -229,46 +263,31 @@ class ColumnPlan final : public RowPlan {
   }
 
   // False, with nothing written, for a record that gives no tuple.
-  [[gnu::flatten]] bool quick_row(Pass& pass, std::span<const Step> steps,
-                                  const reader::Record& record) const {
+  bool quick_row(Pass& pass, std::span<const Step> steps, const reader::Record& record) const {
     base::Buffer& bytes = pass.tuples.bytes;
     const std::size_t start = bytes.size();
-    const char* const input = pass.chunk.bytes.data();
-    const Cell* const cells = pass.chunk.cells.data() + record.first_cell;
-    const std::string_view marker = null_marker();
-
-    // Text gets the record's size in all; a cell past that takes the general way.
-    const std::size_t row_bytes = record.size + (steps.size() + 1) * kStepBytes;
-    std::size_t text_room = record.size;
-    value::Cursor out{bytes.room(row_bytes)};
-    Packer(out).pack_array(static_cast<std::uint32_t>(steps.size()));
-    for (const Step& step : steps) {
-      if (step.way == Step::Way::nil) {
-        *out.at++ = value::kNil;
-        continue;
+    const Step* const end = steps.data() + steps.size();
+    QuickRow row{.input = pass.chunk.bytes.data(),
+                 .null_marker = null_marker(),
+                 .cells = pass.chunk.cells.data() + record.first_cell};
+    base::Packer(bytes).pack_array(static_cast<std::uint32_t>(steps.size()));
+    for (const Step* step = steps.data(); step != end; ++step) {
+      row.at = bytes.room(record.size + steps.size() * kStepBytes);
+      row.limit = row.at + record.size;
+      step = quick_steps(step, end, row);
+      bytes.truncate(static_cast<std::size_t>(row.at - bytes.data()));
+      if (step == end) {
+        break;
       }
-      const Cell& cell = cells[step.column];
-      const std::string_view text(input + cell.offset, cell.size);
-      if (text.size() - 1 < text_room && cell.kind != Cell::Kind::null && text != marker &&
-          quick_step(step, text, out)) [[likely]] {
-        text_room -= text.size();
-        continue;
-      }
-      bytes.truncate(static_cast<std::size_t>(out.at - bytes.data()));
-      if (!general_step(pass, static_cast<std::uint32_t>(&step - steps.data()), cell, record)) {
+      const Datum datum = datum_of(pass.chunk, row.cells[step->column], has_marker_);
+      if (!write_field(pass, static_cast<std::uint32_t>(step - steps.data()), datum, record.line)
+               .empty()) {
         bytes.truncate(start);
         return false;
       }
-      out.at = bytes.room(row_bytes);
     }
-    bytes.truncate(static_cast<std::size_t>(out.at - bytes.data()));
     pass.tuples.ends.push_back(static_cast<std::uint32_t>(bytes.size()));
     return true;
-  }
-
-  [[gnu::noinline]] bool general_step(Pass& pass, std::uint32_t field, const Cell& cell,
-                                      const reader::Record& record) const {
-    return write_field(pass, field, datum_of(pass.chunk, cell, has_marker_), record.line).empty();
   }
 
   // Whether some text stands for null.

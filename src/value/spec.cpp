@@ -26,7 +26,8 @@ Problem encode_string(std::string_view text, base::Buffer& out) {
 }
 
 Problem encode_boolean(std::string_view text, base::Buffer& out) {
-  const std::optional<bool> truth = read_boolean(text);
+  char padded[8] = {};
+  const std::optional<bool> truth = quick_boolean({padded, text.copy(padded, sizeof padded)});
   if (!truth) {
     return "expected true or false, t or f, yes or no, 1 or 0";
   }

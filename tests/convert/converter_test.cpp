@@ -117,6 +117,16 @@ TEST_CASE("a stream is judged by what has arrived, and still read one way") {
   });
 }
 
+TEST_CASE("a string of any length may feed several fields") {
+  for (const std::size_t size : {1U, 31U, 32U, 64U, 65U, 255U, 256U, 70'000U}) {
+    const std::string text = '"' + std::string(size, 'x') + '"';
+    check({{"a:string b:string c:string",
+            {.match = "a=1,b=1,c=1"},
+            {"", {text}},
+            "[" + text + "," + text + "," + text + "]"}});
+  }
+}
+
 TEST_CASE("the quick way and the general way agree") {
   CHECK(rc::check([] {
     const auto type = *rc::gen::element<std::string>("unsigned", "integer", "double", "number");
