@@ -87,8 +87,9 @@ end
 
 local function field_json(value, position)
     local field_type = field_types[position]
-    if field_type == 'integer' and type(value) == 'number' and math.abs(value) >= EXACT_INTEGERS then
-        fail('%.0f may have been rounded, as Lua numbers are exact only below 2^53; return text', value)
+    local inexact = type(value) == 'number' and math.abs(value) >= EXACT_INTEGERS
+    if inexact and field_type == 'integer' then
+        fail('%.0f may have been rounded, as it is not below 2^53; return it as text', value)
     end
     local json = to_json(value, 0)
     return json == '[]' and field_type == 'map' and '{}' or json
@@ -132,7 +133,7 @@ local function returned_row(name, ...)
     return row
 end
 
--- Returns the number of fields, their texts, and which of those are JSON; nothing for a dropped row.
+-- Returns the number of fields, their texts, and which of those are JSON; or nothing to drop.
 function driver.run(fields, source, line, text)
     source.file, source.line, source.text = file_name, line, text
     local row

@@ -42,6 +42,8 @@ constexpr auto kTokens = std::to_array<std::pair<std::string_view, std::string_v
     {"MI", "%M"},
     {"DD", "%d"},
     {"HH", "%H"},
+    {"SSSSSSSSS", "%f"},
+    {"SSSSSS", "%f"},
     {"SSS", "%f"},
     {"SS", "%S"},
 });

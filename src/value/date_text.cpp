@@ -123,6 +123,22 @@ bool zone_name(Scanner& in, std::string_view& name) {
   return name.size() < 64;
 }
 
+// What Java, JavaScript and Go put after an offset: [Europe/Paris], (Central European Time), CET.
+bool zone_remark(Scanner& in) {
+  std::string_view name;
+  if (in.take('[')) {
+    return zone_name(in, name) && in.take(']');
+  }
+  if (in.take(" (")) {
+    while (!in.letters().empty() && in.spaces()) {
+    }
+    return in.take(')');
+  }
+  name = in.take(' ') ? in.letters() : "";
+  return name.size() >= 3 && name.size() <= 5 &&
+         std::ranges::all_of(name, [](char c) { return c <= 'Z'; });
+}
+
 bool zone(Scanner& in, WrittenDate& date) {
   if (zone_name(in, date.zone)) {
     return true;
@@ -136,13 +152,7 @@ bool zone(Scanner& in, WrittenDate& date) {
   }
   if (in.peek() == '+' || in.peek() == '-') {
     date.offset = scan_offset(in);
-    // Java and Go name the zone after its offset.
-    Scanner ahead = in;
-    std::string_view name;
-    if (ahead.take('[')
-            ? zone_name(ahead, name) && ahead.take(']')
-            : ahead.take(' ') && (name = ahead.letters()).size() >= 3 && name.size() <= 5 &&
-                  std::ranges::all_of(name, [](char c) { return c <= 'Z'; })) {
+    if (Scanner ahead = in; zone_remark(ahead)) {
       in = ahead;
     }
   }
@@ -350,7 +360,7 @@ bool scan_date(std::string_view text, WrittenDate& date) {
     return true;
   }
 
-  if (!in.take('T') && !in.take('t') && !in.take(':') && !in.take('_')) {
+  if (!in.take('T') && !in.take('t') && !in.take('_') && (date.short_year || !in.take(':'))) {
     in.take(',');
     in.spaces();
     in.take("at ");

@@ -74,6 +74,10 @@ Problem put_leaf(const Spec& spec, const Leaf& leaf, base::Buffer& out) {
   if (type == Type::varbinary && (leaf.type == type || leaf.raw)) {
     return encode_binary(Spec::Binary::base64, leaf.text, out);
   }
+  // Text in these fields is JSON again, and the parser is in use.
+  if (type == Type::array || type == Type::map) {
+    return type == Type::array ? "expected a JSON array" : "expected a JSON object";
+  }
   if (leaf.type == Type::boolean && type == Type::boolean) {
     out.write(leaf.text == "true" ? &kTrue : &kFalse, 1);
     return {};

@@ -1,6 +1,8 @@
 // What a real server holds after each type is imported.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "expect.hpp"
 
 namespace ttbulk::test {
@@ -86,7 +88,8 @@ std::vector<Case> cases() {
 bool server_has(Route route, std::pair<int, int> version, const std::string& what) {
   const bool has =
       shared_deployment(route).master().version_at_least(version.first, version.second);
-  if (!has) {
+  static std::set<std::string> told;
+  if (!has && told.insert(what).second) {
     fmt::print("Skipped: {} needs Tarantool {}.{}\n", what, version.first, version.second);
   }
   return has;

@@ -150,13 +150,15 @@ TEST_CASE("booleans, UUIDs, binary and intervals") {
 
 TEST_CASE("datetimes in their everyday spellings") {
   const Spec spec = spec_of(Type::datetime);
-  check_all(spec,
-            {"2023-11-14T22:13:20Z", "2023-11-14 22:13:20", "20231114T221320Z", "20231114221320",
-             "2023/11/14 22:13:20.000 UTC", "14.11.2023 22:13:20", "11/14/2023 10:13:20 PM",
-             "Tue, 14 Nov 2023 22:13:20 GMT", "November 14th, 2023 at 10:13:20pm",
-             "Tue Nov 14 22:13:20 UTC 2023", "14/Nov/2023:22:13:20 +0000",
-             "2023-11-14 22:13:20 +0000 UTC", "2023-318T22:13:20", "2023-W46-2T22:13:20+00"},
-            "d70400f1536500000000");
+  check_all(
+      spec,
+      {"2023-11-14T22:13:20Z", "2023-11-14 22:13:20", "20231114T221320Z", "20231114221320",
+       "2023/11/14 22:13:20.000 UTC", "14.11.2023 22:13:20", "11/14/2023 10:13:20 PM",
+       "Tue, 14 Nov 2023 22:13:20 GMT", "November 14th, 2023 at 10:13:20pm",
+       "Tue Nov 14 22:13:20 UTC 2023", "14/Nov/2023:22:13:20 +0000",
+       "2023-11-14 22:13:20 +0000 UTC", "2023-318T22:13:20",
+       "Tue Nov 14 2023 22:13:20 GMT+0000 (Coordinated Universal Time)", "2023-W46-2T22:13:20+00"},
+      "d70400f1536500000000");
   check_all(spec, {"1970-01-05", "5 Jan 1970", "05-JAN-1970", "5.1.1970", "1970-01-04T24:00"},
             "d7040046050000000000");
   check(spec, {{"2023-11-15T01:13:20.123456789+03:00", "d80400f153650000000015cd5b07b4000000"},
@@ -176,7 +178,10 @@ TEST_CASE("datetimes in their everyday spellings") {
 
 TEST_CASE("date formats, zones and output forms") {
   const std::string midnight = "d7040046050000000000";
-  check(spec_of(Type::datetime, "mdy"), {{"1/5/70", midnight}, {"13/1/1970", "!no such day"}});
+  check(spec_of(Type::datetime, "mdy"), {{"1/5/70", midnight},
+                                         {"Jan 5 10:15", "!"},
+                                         {"5 Jan 10:15", "!"},
+                                         {"13/1/1970", "!no such day"}});
   check(spec_of(Type::datetime, "YYMMDD"), {{"700105", midnight}, {"70015", "!%y%m%d"}});
   check(spec_of(Type::datetime, "dd.MM.yyyy HH:mm"), {{"05.01.1970 00:00", midnight}});
   check(spec_of(Type::datetime, "%F %TZ@Asia/Tokyo"), {{"1970-01-05 00:00:00Z", midnight}});
@@ -216,7 +221,7 @@ TEST_CASE("arrays and maps come from JSON or a list") {
             "!JSON");
   check(spec_of(Type::map), {{R"({"a":{"a":1},"$b":2})", "82a16181a16101a2246202"},
                              {R"({"a":1,"b":2,"a":3})", "!repeated"},
-                             {R"({"$oid":"a"})", "!JSON object"},
+                             {R"({"$oid":"{}"})", "!JSON object"},
                              {"[]", "!JSON object"}});
   check(spec_of(Type::array, "|"), {{"a| b|", "93a161a162a0"}, {"", "90"}});
   check(spec_of(Type::array, ",>integer"), {{"1,,-2", "9301c0fe"}, {"1,x", "!item 2"}});
