@@ -112,9 +112,7 @@ void Batcher::send_slices(base::Position horizon) {
     }
     pacer_.arrange(slice_);
     pacer_.sent(slice_.size());
-    for (Row* row : slice_) {
-      lanes_.enqueue(*row);
-    }
+    lanes_.enqueue(slice_);
   }
   lanes_.send();
 }

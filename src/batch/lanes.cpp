@@ -9,6 +9,13 @@ namespace ttbulk::batch {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{512} << 10U;
+constexpr std::size_t kRowsAhead = 16;
+
+// Rows sorted by bucket lie all over the window, and waiting for each would be most of the work.
+void prefetch(const base::Row& row) {
+  __builtin_prefetch(&row.tuple);
+  __builtin_prefetch(&row.state);
+}
 
 }  // namespace
 
@@ -18,13 +25,13 @@ Lanes::Lanes(target::Target& target, target::Pace pace, Answered answered)
       answered_(std::move(answered)),
       other_keys_(Keyer::other_key_count(target.description().space)) {}
 
-void Lanes::enqueue(base::Row& row) {
-  const std::size_t number = target_.lane_of(row.bucket);
-  if (number >= lanes_.size()) {
-    lanes_.resize(number + 1);
+void Lanes::enqueue(target::Rows rows) {
+  lanes_.resize(std::max(lanes_.size(), target_.lanes()));
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    prefetch(*rows[std::min(index + kRowsAhead, rows.size() - 1)]);
+    lanes_[target_.lane_of(rows[index]->bucket)].queue.push_back(rows[index]);
   }
-  lanes_[number].queue.push_back(&row);
-  ++outstanding_;
+  outstanding_ += rows.size();
 }
 
 void Lanes::send() {
@@ -58,6 +65,7 @@ std::size_t Lanes::next_batch_size(const Lane& lane) const {
     if (size == pace_.batch_rows || bytes >= kBatchBytes) {
       break;
     }
+    prefetch(*lane.queue[std::min(size + kRowsAhead, lane.queue.size() - 1)]);
     if (in_flight(lane, *row)) {
       // A full batch a little later is cheaper than a sliver now.
       return size * 2 < pace_.batch_rows ? 0 : size;
@@ -81,11 +89,15 @@ void Lanes::send_batch(std::size_t number, std::size_t size) {
     std::for_each_n(row->other_keys, other_keys_,
                     [&](std::uint64_t key) { lane.keys_in_flight.insert(key); });
     row->state = base::Row::State::sent;
+    __builtin_prefetch(row->tuple.data());
+    __builtin_prefetch(&row->tuple.back());
     rows->push_back(row);
   }
   ++lane.batches_in_flight;
   target_.write(number, *rows, [this, &lane, rows](target::Outcome outcome) {
-    for (const base::Row* row : *rows) {
+    for (std::size_t index = 0; index < rows->size(); ++index) {
+      prefetch(*(*rows)[std::min(index + kRowsAhead, rows->size() - 1)]);
+      const base::Row* row = (*rows)[index];
       lane.keys_in_flight.erase(row->key);
       std::for_each_n(row->other_keys, other_keys_,
                       [&](std::uint64_t key) { lane.keys_in_flight.erase(key); });

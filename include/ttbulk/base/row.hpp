@@ -42,15 +42,15 @@ struct Row {
 
   Position position = 0;
   std::string_view original;
-  std::string_view tuple;
   // Hashes the original bytes without their line ending.
   std::uint64_t digest = 0;
+  // Of a rejected row.
+  std::unique_ptr<std::string> reason;
+  std::string_view tuple;
   // Hashes the primary key; equal keys have equal hashes. 0 where the server picks the key.
   std::uint64_t key = 0;
   // The same for each of the space's other unique indexes.
   const std::uint64_t* other_keys = nullptr;
-  // Of a rejected row.
-  std::unique_ptr<std::string> reason;
   std::uint32_t extra_lines = 0;
   // 0 where the router computes it, or the space is not sharded.
   std::uint32_t bucket = 0;

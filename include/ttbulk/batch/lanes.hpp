@@ -18,7 +18,7 @@ class Lanes {
 
   Lanes(target::Target& target, target::Pace pace, Answered answered);
 
-  void enqueue(base::Row& row);
+  void enqueue(target::Rows rows);
   // Sends as many batches as the pace allows.
   void send();
   // Takes back the rows that were not sent. With nothing in flight, lanes may change afterwards.
