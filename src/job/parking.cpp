@@ -109,9 +109,6 @@ void Parking::park(const batch::RowChunk& chunk) {
 }
 
 void Parking::note_key(const Row& row) {
-  if (space_.primary().parts.empty()) {
-    return;
-  }
   std::string key = target::primary_key(space_, row.tuple);
   if (!row.settled()) {
     overwritten_by_.try_emplace(std::move(key), 0);

@@ -52,7 +52,6 @@ class CrudRoute : public Target {
       learn_sharding(connection, router.bucket_count);
     }
     description_.can_read =
-        !description_.space.primary().parts.empty() &&
         connection.ask(Request::call("crud.get")).status.code == iproto::code::kLuaError;
 
     // An empty batch writes nothing, and an unknown option fails it first.

@@ -136,7 +136,6 @@ schema::Space describe_crud_space(const iproto::Connection& router, const std::s
       add_part(space, part.get("fieldno").require_uint32() - 1, part.get("type"), part);
     }
   }
-  // A primary index without parts stands for a key that could not be learned.
   if (!by_id.contains(0)) {
     space.indexes.insert(space.indexes.begin(), {"", true, false, {}});
   }

@@ -12,7 +12,8 @@ namespace ttbulk::target {
 [[nodiscard]] std::optional<schema::Space> describe_local_space(iproto::Connection& connection,
                                                                 const std::string& name);
 
-// From what crud.schema() returned, or just the `metadata` of a crud.select().
+// From what crud.schema() returned, or just the `metadata` of a crud.select(). The primary index
+// has no parts if `indexes` lacks it.
 [[nodiscard]] schema::Space describe_crud_space(const iproto::Connection& router,
                                                 const std::string& name, iproto::Node format,
                                                 iproto::Node indexes);

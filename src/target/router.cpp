@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "lua/router_indexes.hpp"
 #include "target/describe.hpp"
 #include "ttbulk/base/text.hpp"
 
@@ -21,6 +20,26 @@ using iproto::Request;
 
 constexpr std::uint32_t kBucketsAtOnce = 30000;
 
+Answer select_nothing(iproto::Connection& router, const std::string& space,
+                      const std::string& options) {
+  return router.ask(Request::call("crud.select", pack_array(space, iproto::kNil, Packed{options})));
+}
+
+// Where crud.schema is absent or hides the primary index: asked for no fields, crud adds the key's.
+void find_primary_key(iproto::Connection& router, schema::Space& space) {
+  const Answer answer =
+      select_nothing(router, space.name, pack_map("first", 0, "fields", Packed{pack_array()}));
+  for (const Node& field : answer.checked().data().at(0).get("metadata").elements()) {
+    if (const auto number = space.find_field(field.get("name").text())) {
+      space.indexes.front().parts.push_back({*number});
+    }
+  }
+  if (space.primary().parts.empty()) {
+    throw base::Error(
+        fmt::format("crud does not show the primary key of space {}", base::quoted(space.name)));
+  }
+}
+
 }  // namespace
 
 Router probe_router(iproto::Connection& connection, const std::string& space) {
@@ -34,12 +53,13 @@ Router probe_router(iproto::Connection& connection, const std::string& space) {
     router.space =
         describe_crud_space(connection, space, schema.get("format"), schema.get("indexes"));
   } else if (!answer.status.ok) {
-    answer = connection.ask(Request::call(
-        "crud.select", pack_array(space, iproto::kNil, Packed{pack_map("first", 0)})));
+    answer = select_nothing(connection, space, pack_map("first", 0));
     if (const Node format = answer.data().at(0).get("metadata"); format.is_array()) {
-      const Answer indexes = connection.ask(Request::eval(lua::router_indexes, pack_array(space)));
-      router.space = describe_crud_space(connection, space, format, indexes.data().at(0));
+      router.space = describe_crud_space(connection, space, format, Node());
     }
+  }
+  if (router.space && router.space->primary().parts.empty()) {
+    find_primary_key(connection, *router.space);
   }
   router.has_crud = answer.status.ok;
   router.crud_error =
@@ -101,8 +121,8 @@ std::string choose_sharding(Sharding& sharding, const schema::Space& space, cons
   for (std::size_t part = 0; names.empty() && part < space.primary().parts.size(); ++part) {
     sharding.key_fields.push_back(space.primary().parts[part].field);
   }
-  if (sharding.key_fields.empty() || sharding.bucket_count == 0) {
-    return "the primary key or the bucket count is not known";
+  if (sharding.bucket_count == 0) {
+    return "the bucket count is not known";
   }
   for (const std::uint32_t field : sharding.key_fields) {
     if (!can_hash(space.fields[field].type)) {

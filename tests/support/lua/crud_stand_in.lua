@@ -172,10 +172,17 @@ function crud.get(name, key, options)
 end
 
 function crud.select(name, _, options)
-    options = checked(name, options, 'timeout first mode')
+    options = checked(name, options, 'timeout first mode fields')
     local space = box.space[name]
     if space == nil then
         return nil, no_space('SelectError', name)
+    end
+    if options.fields ~= nil then
+        local key = {}
+        for i, part in ipairs(space.index[0].parts) do
+            key[i] = format_of(space)[part.fieldno]
+        end
+        return {metadata = key, rows = {}}
     end
     local rows = options.first == 0 and {} or space:select(nil, {limit = options.first})
     return {metadata = format_of(space), rows = rows}
