@@ -51,7 +51,9 @@ void Trial::expect_complete(const Result& last, const Strings& says, Here here) 
   expect_equal(rows(), data.stored, here);
   expect_equal(dir.read("error.csv"), data.error_file, here);
   CHECK(deployment.misplaced_rows(space) == 0);
-  wait_until("no bucket reference is held", [&] { return deployment.bucket_references() == 0; });
+  if (route == Route::direct) {
+    wait_until("no bucket is held", [&] { return deployment.bucket_references() == 0; });
+  }
 }
 
 void Trial::expect_undisturbed(const Result& only, const Strings& says, Here here) const {

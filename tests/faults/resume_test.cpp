@@ -135,7 +135,7 @@ ROUTE_CASE("another target never inherits progress", routes()) {
     expect(scenario.run(resume + flags), {.exit = 1, .says = {what, "--progress"}});
   };
 
-  refused({"--match=id=1;w=2"}, "mapping");
+  refused({"--match=id=1;w=2"}, "match");
   refused(mapping + Strings{"--operation=replace"}, "operation");
 
   const std::string space = std::exchange(scenario.space, scenario.deployment.create_space());

@@ -201,11 +201,19 @@ ROUTE_CASE("vinyl conflicts with another writer are retried", routes()) {
   const Trial trial(servers, route, {.engine = "vinyl"});
   trial.on_masters(R"(
     local rows = 0
-    space:on_replace(function()
+    space:on_replace(function(_, row)
       rows = rows + 1
-      if rows % 1000 == 0 and rows <= 2000 then box.error(box.error.TRANSACTION_CONFLICT) end
+      if rows % 1000 == 0 and rows <= 2000 then
+        -- The key, which this transaction has read, is written and deleted before it commits.
+        local other = require('fiber').new(box.atomic, function()
+          space:replace(row)
+          space:delete(row.id)
+        end)
+        other:set_joinable(true)
+        other:join()
+      end
     end))");
-  trial.expect_undisturbed(trial.run_job({"--batch-size=100"}));
+  trial.expect_undisturbed(trial.run_job({"--batch-size=100"}), {"conflict"});
 }
 
 ROUTE_CASE("the schema changes in mid-import", routes()) {
@@ -231,14 +239,16 @@ ROUTE_CASE("the space is dropped in mid-import", routes()) {
 ROUTE_CASE("buckets move in mid-import", routes({Route::crud, Route::direct})) {
   Deployment servers(layout_for(route, {.proxied = true}));
   const Trial trial(servers, route, {.engine = each_engine(), .rows = 10000});
+  const std::string destination =
+      servers.master(1).eval("return (box.info.replicaset or box.info.cluster).uuid");
   const auto move = [&](int first, int last) {
     servers.master().eval(fmt::format(R"(
       for bucket = {}, {} do
-        while not vshard.storage.bucket_send(bucket, '00000002-0000-4000-8000-000000000000') do
+        while not vshard.storage.bucket_send(bucket, '{}') do
           require('fiber').sleep(0.01)
         end
       end)",
-                                      first, last));
+                                      first, last, destination));
   };
   const auto process = trial.start_until(Fault::hold);
   // Some move while ttbulk cannot notice, and more while it writes.

@@ -70,8 +70,9 @@ void Deployment::write_boot_scripts() {
     }
     server.set_boot(fmt::format(
         "require('roles').{}{{address = '{}', sets = {{{}}}, crud = {}, password = '{}', "
-        "config = {}}}",
-        role, server.address(), sets, layout_.crud, password, layout_.config));
+        "config = {}, cluster = {}}}",
+        role, server.address(), sets, layout_.crud, password, layout_.config,
+        members_[0].port().number()));
   };
   for (const Server& server : members_) {
     write(server, role_of(layout_.kind));

@@ -1,7 +1,8 @@
 -- The parts that a test server can play. Each function may run again, to apply a new master.
 --
 -- `options` has this server's `address`; `sets`, each a list of addresses with the index of its
--- `master`; whether to load `crud`; the users' `password`; and more box.cfg options in `config`.
+-- `master`; a number that tells this `cluster` from others; whether to load `crud`; the users'
+-- `password`; and more box.cfg options in `config`.
 local fiber = require('fiber')
 
 local roles = {}
@@ -9,8 +10,8 @@ local roles = {}
 local bucket_count = 3000
 local crud_functions = {'insert_many', 'replace_many', 'get', 'select', 'schema', 'len'}
 
-local function uuid_of(set, member)
-    return ('%08d-0000-4000-8000-%012d'):format(set, member)
+local function uuid_of(options, set, member)
+    return ('%08d-%04x-4000-8000-%012d'):format(set, options.cluster, member)
 end
 
 local function locate(options)
@@ -87,13 +88,13 @@ local function vshard_config(options)
     for set, members in ipairs(options.sets) do
         local replicas = {}
         for member, address in ipairs(members) do
-            replicas[uuid_of(set, member)] = {
+            replicas[uuid_of(options, set, member)] = {
                 uri = ('storage:%s-of-storage@%s'):format(options.password, address),
                 name = ('storage_%d_%d'):format(set, member),
                 master = member == members.master,
             }
         end
-        sharding[uuid_of(set, 0)] = {replicas = replicas}
+        sharding[uuid_of(options, set, 0)] = {replicas = replicas}
     end
     -- Buckets move only when a test moves them.
     return {sharding = sharding, bucket_count = bucket_count, rebalancer_mode = 'off'}
@@ -142,7 +143,7 @@ function roles.storage(options)
     local set, member = locate(options)
     local is_master = member == options.sets[set].master
     local config = replicated_config(options, is_master, vshard_config(options))
-    load_vshard().storage.cfg(config, uuid_of(set, member))
+    load_vshard().storage.cfg(config, uuid_of(options, set, member))
     create_users(options)
     if is_master then
         grant_to_limited_users('read', 'space', '_bucket')
