@@ -153,8 +153,8 @@ TEST_CASE("a run that fails before its first row leaves earlier files alone") {
   std::string cause;
   SECTION("no such space") { cause = scenario.space = "nowhere"; }
   SECTION("no such file") { cause = scenario.input = "missing.csv"; }
-  SECTION("a directory") {
-    scenario.dir.write("folder/file", "");
+  SECTION("an empty directory") {
+    std::filesystem::create_directory(scenario.dir.path("folder"));
     cause = scenario.input = "folder";
   }
   SECTION("a wrong password") {
