@@ -1,4 +1,5 @@
 -- What every test server runs: boot.lua of its directory, then the side channel for eval().
+local fiber = require('fiber')
 local fio = require('fio')
 local socket = require('socket')
 
@@ -16,6 +17,11 @@ end
 local render = require('render')
 
 local function evaluate(code)
+    -- From 2.11, a fiber that runs for a second without yielding is stopped.
+    if fiber.set_slice ~= nil then
+        fiber.self():set_max_slice(600)
+        fiber.set_slice(600)
+    end
     local value = assert(loadstring(code, 'eval'))()
     if type(value) == 'nil' then
         return ''
