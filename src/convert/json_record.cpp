@@ -8,6 +8,7 @@
 #include "ttbulk/base/buffer.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/reader/record.hpp"
+#include "ttbulk/value/json.hpp"
 
 namespace ttbulk::convert {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
 using value::Problem;
+using Item = simdjson::simdjson_result<ondemand::value>;
 
 static_assert(base::Buffer::kPadding >= simdjson::SIMDJSON_PADDING);
 
@@ -26,6 +28,37 @@ std::string_view without_trailing_space(std::string_view token) {
     token.remove_suffix(1);
   }
   return token;
+}
+
+// Python writes NaN and Infinity, which do no harm where no field takes them.
+error_code check_token(std::string_view token) {
+  const bool sound = value::is_json_number(token) || token == "true" || token == "false" ||
+                     token == "null" || token == "NaN" || token == "Infinity" ||
+                     token == "-Infinity";
+  return sound ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
+}
+
+// A mistake in a value that no field takes may have swallowed one that a field does take.
+[[gnu::noinline]] error_code check_unused(Item item, int depth) {
+  ondemand::value value;
+  SIMDJSON_TRY(std::move(item).get(value));
+  const std::string_view token = without_trailing_space(value.raw_json_token());
+  if (token == "{" || token == "[") {
+    if (depth == value::kMaxNesting) {
+      return simdjson::DEPTH_ERROR;
+    }
+    if (token == "[") {
+      for (auto element : value.get_array()) {
+        SIMDJSON_TRY(check_unused(element, depth + 1));
+      }
+    } else {
+      for (auto field : value.get_object()) {
+        SIMDJSON_TRY(check_unused(field.value(), depth + 1));
+      }
+    }
+    return simdjson::SUCCESS;
+  }
+  return token.starts_with('"') ? value.get_raw_json_string().error() : check_token(token);
 }
 
 Problem describe(error_code error) {
@@ -41,8 +74,10 @@ Problem describe(error_code error) {
       return "the record is not valid JSON: something follows its end";
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
       return "the record is not valid JSON: it does not end with its closing bracket";
+    case simdjson::DEPTH_ERROR:
+      return fmt::format("expected JSON nested at most {} deep", value::kMaxNesting);
     case simdjson::TAPE_ERROR:
-      return "the record is not valid JSON: a comma, colon, key or bracket is missing or misplaced";
+      return "the record is not valid JSON: look for a missing or stray comma, quote or bracket";
     default:
       return fmt::format("the record is not valid JSON: {}", simdjson::error_message(error));
   }
@@ -70,8 +105,8 @@ class JsonRecord::Walker {
 
   Problem read_array(std::string_view json, std::vector<Datum>& elements) {
     start_record(json);
-    const error_code error = walk_array(json, [&](std::size_t, const Datum& element) {
-      elements.push_back(element);
+    const error_code error = walk_array(json, [&](std::size_t, const Item& item) {
+      SIMDJSON_TRY(take(item, elements.emplace_back()));
       return elements.size() > reader::kMaxCells ? simdjson::CAPACITY : simdjson::SUCCESS;
     });
     if (error == simdjson::CAPACITY) {
@@ -115,8 +150,7 @@ class JsonRecord::Walker {
                : simdjson::TRAILING_CONTENT;
   }
 
-  [[gnu::always_inline]] error_code take(simdjson::simdjson_result<ondemand::value> item,
-                                         Datum& datum) const {
+  [[gnu::always_inline]] error_code take(Item item, Datum& datum) const {
     ondemand::value value;
     SIMDJSON_TRY(std::move(item).get(value));
     std::string_view token = value.raw_json_token();
@@ -153,9 +187,7 @@ class JsonRecord::Walker {
     SIMDJSON_TRY(document.get(array));
     std::size_t index = 0;
     for (auto item : array) {
-      Datum element;
-      SIMDJSON_TRY(take(item, element));
-      SIMDJSON_TRY(visit(index++, element));
+      SIMDJSON_TRY(visit(index++, item));
     }
     return close(document);
   }
@@ -179,11 +211,9 @@ class JsonRecord::Walker {
           !std::string_view(field.key().raw(), json.end()).starts_with(key.spelling)) {
         SIMDJSON_TRY(learn_key(field, place, key));
       }
-      Datum datum;
-      SIMDJSON_TRY(take(std::move(field).value(), datum));
-      if (key.found) {
-        SIMDJSON_TRY(deliver(key.found->place, exact && key.found->exact, key.name, datum));
-      }
+      const Item value = std::move(field).value();
+      SIMDJSON_TRY(key.found ? deliver(key.found->place, exact && key.found->exact, key.name, value)
+                             : check_unused(value, 0));
     }
     return close(document);
   }
@@ -203,7 +233,9 @@ class JsonRecord::Walker {
     return simdjson::SUCCESS;
   }
 
-  error_code deliver(std::uint32_t place, bool exact, std::string_view key, const Datum& datum) {
+  error_code deliver(std::uint32_t place, bool exact, std::string_view key, const Item& item) {
+    Datum datum;
+    SIMDJSON_TRY(take(item, datum));
     if (const std::optional<std::uint32_t> column = paths_[place].column) {
       const Claim claim = exact ? Claim::exact : Claim::loose;
       if (claims_[*column] == claim) {
@@ -227,12 +259,12 @@ class JsonRecord::Walker {
       return walk_object(json, place, exact);
     }
     if (!json.starts_with('[')) {
-      return simdjson::SUCCESS;
+      return check_token(json);
     }
-    return walk_array(json, [&](std::size_t index, const Datum& element) {
+    return walk_array(json, [&](std::size_t index, const Item& element) {
       const std::string key = std::to_string(index);
       const std::optional<JsonPaths::Found> found = paths_.find(place, key);
-      return found ? deliver(found->place, exact, key, element) : simdjson::SUCCESS;
+      return found ? deliver(found->place, exact, key, element) : check_unused(element, 0);
     });
   }
 

@@ -12,7 +12,7 @@
 namespace ttbulk::convert {
 
 // Takes JSON records apart, one at a time. Each lies in a base::Buffer, whose padding may be read,
-// and its values stay valid until the next one. A value's own syntax is left to its codec.
+// and its values stay valid until the next one. The syntax of those is left to their codecs.
 class JsonRecord {
  public:
   // Strings become data of the kind `strings`.

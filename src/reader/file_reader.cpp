@@ -100,7 +100,13 @@ FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
 
 bool FileReader::next(RecordChunk& chunk, std::size_t max_records) {
   chunk.source = source_;
-  const bool more = cutter_.cut(*grammar_, rules_, {max_records, options_.chunk_bytes}, chunk);
+  // If the file's top held only faults and empty rows, the first sound record sets the width.
+  const bool seeks_width = source_->width == 0;
+  const bool more =
+      cutter_.cut(*grammar_, rules_, {seeks_width ? 1 : max_records, options_.chunk_bytes}, chunk);
+  if (seeks_width && more && chunk.faults.empty()) {
+    take_width(chunk.records.front());
+  }
   if (cutter_.skipped_empty_rows()) {
     tell_("skipping rows that have no values");
   }
@@ -188,9 +194,7 @@ void FileReader::open_table(const Format& format) {
   }
   if (first != nullptr) {
     note_line_ending(top, *first);
-    source_->width = first->cell_count;
-    rules_.width = options_.ragged ? 0 : first->cell_count;
-    rules_.width_line = first->line;
+    take_width(*first);
     if (format.syntax == Syntax::csv) {
       drop_empty_columns(find_empty_columns(top, *first, header.has_value(), hints));
     }
@@ -291,6 +295,12 @@ void FileReader::take_header(const RecordChunk& sample, const Record& header) {
   source_->origin.header += sample.original(header);
   source_->origin.header += header.ending_size == 0 ? "\n" : "";
   cutter_.skip_through(header);
+}
+
+void FileReader::take_width(const Record& first) {
+  source_->width = first.cell_count;
+  rules_.width = options_.ragged ? 0 : first.cell_count;
+  rules_.width_line = first.line;
 }
 
 void FileReader::drop_empty_columns(EmptyColumns empty) {

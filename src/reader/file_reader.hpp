@@ -46,6 +46,7 @@ class FileReader {
   // Takes a "sep=;" line, as Excel writes, and returns its delimiter or 0.
   char take_separator_line();
   void take_header(const RecordChunk& sample, const Record& header);
+  void take_width(const Record& first);
   void drop_empty_columns(EmptyColumns empty);
   void note_line_ending(const RecordChunk& sample, const Record& record);
 

@@ -239,6 +239,7 @@ TEST_CASE("A bad JSON line costs that line alone") {
                     R"({"id":9,"v":[1,}})",
                     "{\"id\":9,\"v\":\"\xff\"}",
                     R"({"other":9})",
+                    R"({"id":9,"other":[1"a",{}]})",
                     R"([9,"a","surplus"])",
                     "{}",
                     "[]",

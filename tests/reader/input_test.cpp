@@ -143,6 +143,17 @@ TEST_CASE("A value in a column that seemed empty is not lost") {
   CHECK(read_bytes(text.substr(6) + "2,b,late\n").rows.back().cells == Names{"2", "b", "late"});
 }
 
+TEST_CASE("The first sound record sets the width, however far down it is") {
+  std::string text;
+  for (int row = 0; row < 300; ++row) {
+    text += "\"a\"b\n,,\n";
+  }
+  const Reading reading = read_bytes(text + "1,a\n2\n");
+  CHECK(reading.source->width == 2);
+  CHECK(reading.rows.size() == 302);
+  CHECK_THAT(reading.rows.back().fault, Contains("line 601 has 2"));
+}
+
 TEST_CASE("Directories and globs give their data files in a stable order") {
   const Files files;
   const std::string error = files.write("error.csv", "");

@@ -31,7 +31,8 @@ struct Source {
   Shape shape = Shape::columns;
   // The header's names; empty without a header.
   std::vector<std::string> columns;
-  // The number of cells in the header, or else in the first record.
+  // The number of cells in the header, or else in the first record that has no fault. It is set by
+  // the time that record is handed out.
   std::uint32_t width = 0;
   // Records may differ from that.
   bool ragged = false;
