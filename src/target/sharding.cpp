@@ -52,6 +52,18 @@ std::string uuid_text(std::string_view data) {
   return text;
 }
 
+// LuaJIT's %.14g, which rounds an exact tie away from zero and not to even.
+std::string double_text(double number) {
+  if (std::isnan(number)) {
+    return "nan";
+  }
+  constexpr std::size_t kFifteenthDigit = 15;
+  const std::string exact = fmt::format("{:.40e}", std::abs(number));
+  const bool tie = std::isfinite(number) && exact[kFifteenthDigit] == '5' &&
+                   exact.find_first_not_of('0', kFifteenthDigit + 1) == exact.find('e');
+  return fmt::format("{:.14g}", tie ? std::nextafter(number, 2 * number) : number);
+}
+
 // Unset for a time in a named zone.
 std::optional<std::string> datetime_text(std::string_view data) {
   struct {
@@ -106,7 +118,7 @@ bool add_as_text(Checksum& checksum, const msgpack::object& value) {
       return true;
     case msgpack::type::FLOAT32:
     case msgpack::type::FLOAT64:
-      checksum.add(std::isnan(value.via.f64) ? "nan" : fmt::format("{:.14g}", value.via.f64));
+      checksum.add(double_text(value.via.f64));
       return true;
     case msgpack::type::BOOLEAN:
       checksum.add(value.via.boolean ? "true" : "false");

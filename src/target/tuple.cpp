@@ -182,18 +182,16 @@ std::string decimal_text(std::string_view data) {
   digits.pop_back();
   digits.erase(0, std::min(digits.find_first_not_of('0'), digits.size() - 1));
 
-  // The "scientific string" of the General Decimal Arithmetic specification.
+  // Tarantool never prints an exponent.
   const std::int64_t exponent = -scale.root().integer().value_or(0);
   const std::int64_t whole_digits = std::ssize(digits) + exponent;
-  if (exponent > 0 || whole_digits < -5) {
-    return fmt::format("{}{}{}{}E{:+}", sign, digits.front(), digits.size() > 1 ? "." : "",
-                       digits.substr(1), whole_digits - 1);
+  if (exponent >= 0) {
+    return sign + digits + std::string(static_cast<std::size_t>(exponent), '0');
   }
   if (whole_digits <= 0) {
     return sign + "0." + std::string(static_cast<std::size_t>(-whole_digits), '0') + digits;
   }
-  return sign +
-         (exponent == 0 ? digits : digits.insert(static_cast<std::size_t>(whole_digits), "."));
+  return sign + digits.insert(static_cast<std::size_t>(whole_digits), ".");
 }
 
 std::string primary_key(const schema::Space& space, std::string_view tuple) {
