@@ -139,10 +139,10 @@ void ImportCommand::Flags::add_writing_flags() {
   Section writing(command, "Writing");
   writing.choice("--operation", {"insert", "replace"}, job.operation,
                  "How to write a row (insert)");
-  writing.choice("--onerror,--on-error", {"stop", "skip"}, on_error,
+  writing.choice("--on-error,--onerror", {"stop", "skip"}, on_error,
                  "What a rejected row does (stop)");
   writing.choice("--on-exist", {"stop", "skip", "replace"}, on_exist,
-                 "What a duplicate key does (as --onerror)");
+                 "What a duplicate key does (as --on-error)");
   writing.text("--max-errors", "N[%]", "Skip rejected rows, but stop beyond this many",
                [this](const std::string& value) { max_errors = parse_budget(value); });
   progress = command.add_flag("--progress")
@@ -260,7 +260,7 @@ void ImportCommand::Flags::take_credentials() {
 void ImportCommand::Flags::take_policies() {
   job::ImportOptions& job = request.job;
   if (max_errors && on_error == "stop") {
-    throw UsageError("--max-errors goes with --onerror=skip");
+    throw UsageError("--max-errors goes with --on-error=skip");
   }
   if (max_errors || on_error == "skip") {
     job.batch.error_budget = max_errors.value_or(batch::ErrorBudget());
@@ -314,8 +314,10 @@ ImportCommand::~ImportCommand() = default;
 
 ImportRequest ImportCommand::request() {
   for (const std::string& extra : flags_->command.remaining()) {
-    // Its value may be a password.
-    if (extra != "--") {
+    if (extra.starts_with("-:")) {
+      flags_->arguments.push_back(extra);  // Stdin and a space, though it looks like a flag.
+    } else if (extra != "--") {
+      // Its value may be a password.
       throw UsageError("unknown flag " +
                        extra.substr(0, extra.starts_with("--") ? extra.find('=') : 2));
     }
