@@ -29,6 +29,7 @@ class Load {
         loop_(loop),
         result_(result),
         paths_(paths),
+        budget_(options.batch.error_budget),
         ledger_(paths, start_.progress,
                 fmt::format("import of {} into space {} on {}", fmt::join(options.inputs, ", "),
                             base::quoted(options.target.space),
@@ -167,7 +168,9 @@ class Load {
   [[nodiscard]] std::string describe_stop(base::Position line) const {
     const std::string where = base::position_text(line, start_.progress.inputs);
     const base::Position last = ledger_.booked_through();
-    return fmt::format("stopped at the rejected row on line {}{}", where,
+    const bool over_limit = budget_.percent || budget_.rows.value_or(0) != 0;
+    const std::string_view cause = over_limit ? "by --max-errors " : "";
+    return fmt::format("stopped {}at the rejected row on line {}{}", cause, where,
                        last <= line
                            ? ""
                            : fmt::format("; the rows up to line {} were already under way",
@@ -214,6 +217,7 @@ class Load {
   iproto::Loop& loop_;
   ImportResult& result_;
   const ledger::Paths& paths_;
+  batch::ErrorBudget budget_;
   ledger::Ledger ledger_;
   batch::Batcher batcher_;
   batch::Window::Receiver receiver_;
