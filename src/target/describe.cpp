@@ -158,9 +158,4 @@ bool make_sharded(schema::Space& space) {
   return true;
 }
 
-void throw_no_such_space(const iproto::Connection& connection, const std::string& name) {
-  throw base::Error(fmt::format("space {} does not exist on {}, or this user has no access to it",
-                                base::quoted(name), connection.name()));
-}
-
 }  // namespace ttbulk::target

@@ -22,7 +22,4 @@ namespace ttbulk::target {
 // null key before the storage fills it in. False if the space has no bucket_id.
 bool make_sharded(schema::Space& space);
 
-[[noreturn]] void throw_no_such_space(const iproto::Connection& connection,
-                                      const std::string& name);
-
 }  // namespace ttbulk::target

@@ -8,6 +8,7 @@
 #include "lua/reserve_keys.hpp"
 #include "target/describe.hpp"
 #include "ttbulk/base/log.hpp"
+#include "ttbulk/base/text.hpp"
 #include "ttbulk/target/tuple.hpp"
 
 namespace ttbulk::target {
@@ -85,7 +86,10 @@ Instance::Instance(std::unique_ptr<iproto::Connection> connection, const Options
       replica_set_(std::move(replica_set)) {
   auto space = describe_local_space(*connection_, options.space);
   if (!space) {
-    throw_no_such_space(*connection_, options.space);
+    throw base::Error(
+        fmt::format("space {} does not exist on {}, or user {} has no access to it",
+                    base::quoted(options.space), connection_->name(),
+                    base::quoted(options.addresses.front().credentials.user.value_or("guest"))));
   }
   space_ = std::move(*space);
   facts_ = connection_->ask(Request::eval(
