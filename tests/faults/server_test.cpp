@@ -244,8 +244,10 @@ ROUTE_CASE("buckets move in mid-import", routes({Route::crud, Route::direct})) {
   const auto move = [&](int first, int last) {
     servers.master().eval(fmt::format(R"(
       for bucket = {}, {} do
-        while not vshard.storage.bucket_send(bucket, '{}') do
-          require('fiber').sleep(0.01)
+        for attempt = 1, 3 do
+          local sent, why = vshard.storage.bucket_send(bucket, '{}')
+          if sent then break end
+          assert(attempt < 3, tostring(why))
         end
       end)",
                                       first, last, destination));

@@ -146,20 +146,22 @@ ROUTE_CASE("crud.get finds every row, whatever its key", real_routes()) {
     CHECK(scenario.count() > 200);
     CHECK(scenario.deployment.misplaced_rows(scenario.space) == 0);
     // The router's own verdict: the bucket that it computes, and what crud.get returns.
-    expect_equal(scenario.deployment.entry().eval(fmt::format(R"(
-      local name, lost = {}, {{}}
-      local indexes = select(2, next(vshard.router.routeall())).master.conn.space[name].index
-      for _, row in ipairs(assert(crud.select(name, nil, {{first = 1000, mode = 'write'}})).rows) do
-        local key = {{}}
-        for i, part in ipairs(indexes[0].parts) do key[i] = row[part.fieldno] end
-        if row[#row] ~= vshard.router.bucket_id_strcrc32(key)
-            or #assert(crud.get(name, key, {{mode = 'write'}})).rows ~= 1 then
-          table.insert(lost, row)
+    for (std::size_t set = 0; set < cluster.replica_sets(); ++set) {
+      const std::string lost_rows =
+          fmt::format(R"(
+        local space, lost = require('net.box').connect('{}').space.{}, {{}}
+        for _, row in ipairs(space:select()) do
+          local key = {{}}
+          for i, part in ipairs(space.index[0].parts) do key[i] = row[part.fieldno] end
+          if row[#row] ~= vshard.router.bucket_id_strcrc32(key)
+              or #crud.get(space.name, key, {{mode = 'write'}}).rows ~= 1 then
+            table.insert(lost, row)
+          end
         end
-      end
-      return lost)",
-                                                              lua_string(scenario.space))),
-                 "[]");
+        return lost)",
+                      uri_of(User::loader, cluster.master(set).address()), scenario.space);
+      expect_equal(cluster.entry().eval(lost_rows), "[]");
+    }
   }
 }
 

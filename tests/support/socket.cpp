@@ -65,7 +65,12 @@ std::optional<base::File> connect_to_port(std::uint16_t loopback_port) {
 std::optional<base::File> connect_to_path(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
-  return connect_to(AF_UNIX, address);
+  std::optional<base::File> socket = connect_to(AF_UNIX, address);
+  if (socket) {
+    const timeval patience{.tv_sec = 300};
+    ::setsockopt(socket->descriptor(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  }
+  return socket;
 }
 
 }  // namespace ttbulk::test
