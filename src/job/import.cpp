@@ -10,6 +10,12 @@
 namespace ttbulk::job {
 namespace {
 
+void describe_fields(const schema::Space& space) {
+  for (std::uint32_t field = 0; field < space.fields.size(); ++field) {
+    base::detail("the space has " + space.describe_field(field));
+  }
+}
+
 // A wrong address or password fails at once; only a server that says it is starting is waited for.
 std::unique_ptr<target::Target> connect(const ImportOptions& options, iproto::Loop& loop,
                                         ImportResult& result) {
@@ -18,6 +24,7 @@ std::unique_ptr<target::Target> connect(const ImportOptions& options, iproto::Lo
       auto target = target::open_target(loop, options.target);
       result.route = target->description().route;
       base::notice(fmt::format("route {}: {}", result.route, target->description().reason));
+      describe_fields(target->description().space);
       return target;
     } catch (const iproto::RequestError& error) {
       if (error.code() != iproto::code::kLoading) {
