@@ -39,9 +39,9 @@ error_code check_token(std::string_view token) {
 }
 
 // A mistake in a value that no field takes may have swallowed one that a field does take.
-[[gnu::noinline]] error_code check_unused(Item item, int depth) {
+[[gnu::noinline]] error_code check_unused(const Item& item, int depth) {
   ondemand::value value;
-  SIMDJSON_TRY(std::move(item).get(value));
+  SIMDJSON_TRY(Item(item).get(value));
   const std::string_view token = without_trailing_space(value.raw_json_token());
   if (token == "{" || token == "[") {
     if (depth == value::kMaxNesting) {
@@ -150,9 +150,9 @@ class JsonRecord::Walker {
                : simdjson::TRAILING_CONTENT;
   }
 
-  [[gnu::always_inline]] error_code take(Item item, Datum& datum) const {
+  [[gnu::always_inline]] error_code take(const Item& item, Datum& datum) const {
     ondemand::value value;
-    SIMDJSON_TRY(std::move(item).get(value));
+    SIMDJSON_TRY(Item(item).get(value));
     std::string_view token = value.raw_json_token();
     if (token.front() == '"') {
       datum.kind = strings_;

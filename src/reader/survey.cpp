@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
-#include <compare>
 #include <map>
+#include <tuple>
 
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
@@ -87,7 +86,7 @@ struct Fit {
   // That width suits the space.
   bool in_range = false;
 
-  auto operator<=>(const Fit&) const = default;
+  [[nodiscard]] auto rank() const { return std::tuple(names, regular, in_range); }
 };
 
 Fit measure_fit(const RecordChunk& sample, const Options& options, const Hints& hints) {
@@ -114,7 +113,7 @@ Fit measure_fit(const RecordChunk& sample, const Options& options, const Hints& 
   return fit;
 }
 
-// Whether any row is split at all, so that the usual delimiter has a claim on an uneven file.
+// With --ragged, widths prove nothing, and the usual delimiter stands if it suits the first row.
 bool first_row_fits(const RecordChunk& sample, const Hints& hints) {
   const Record* first = first_row(sample);
   return first != nullptr && first->cell_count > 1 && first->cell_count >= hints.min_columns;
@@ -174,11 +173,11 @@ char recognise_delimiter(Sample& sample, char usual,
     }
     sample.split_again(*grammar_for(candidate));
     const Fit fit = measure_fit(sample.chunk, options, hints);
-    if (fit > best_fit) {
+    if (fit.rank() > best_fit.rank()) {
       best_fit = fit;
       best = candidate;
       rival = 0;
-    } else if (fit == best_fit && fit.regular && (best != usual || decimal_commas)) {
+    } else if (fit.rank() == best_fit.rank() && fit.regular && (best != usual || decimal_commas)) {
       rival = candidate;
     }
   }
