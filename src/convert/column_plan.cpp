@@ -296,9 +296,9 @@ class ColumnPlan final : public RowPlan {
 
 }  // namespace
 
-std::shared_ptr<RowPlan> make_column_plan(std::shared_ptr<const Job> job,
+std::shared_ptr<RowPlan> make_column_plan(const std::shared_ptr<const Job>& job,
                                           const reader::RecordChunk& first) {
-  return std::make_shared<ColumnPlan>(std::move(job), first.source);
+  return std::make_shared<ColumnPlan>(job, first.source);
 }
 
 }  // namespace ttbulk::convert

@@ -13,16 +13,22 @@ namespace {
 using Columns = std::vector<std::optional<std::uint32_t>>;
 using Match = Settings::Match;
 
+// Each column costs far more to plan for than the byte that it takes in a file.
+constexpr std::uint32_t kMaxColumns = 32'768;
+
 class Matcher {
  public:
   Matcher(const Settings& settings, const std::string& file, const std::vector<std::string>& header,
           std::uint32_t width)
       : settings_(settings), space_(settings.space), file_(file) {
+    if (width > kMaxColumns) {
+      refuse(fmt::format(
+          "it has {} columns, and the limit is {}; check its delimiter and line endings", width,
+          kMaxColumns));
+    }
     result_.names = header;
     result_.width = width;
-    if (header.empty()) {
-      take_declared_names();
-    }
+    take_declared_names();
     for (const std::string& name : result_.names) {
       const auto places = find_name(settings.field_names, name);
       named_.push_back(places.size() == 1 ? std::optional(places.front()) : std::nullopt);
@@ -69,18 +75,44 @@ class Matcher {
 
   [[nodiscard]] bool scripted() const { return !settings_.options.transform.empty(); }
 
+  // Whether --fields lists every column, and so gives new names to those of a header.
+  [[nodiscard]] bool fields_name_columns() const {
+    const std::vector<Declaration>& declared = settings_.declarations;
+    if (declared.size() != result_.width || result_.names.empty()) {
+      return declared.size() == result_.width;
+    }
+    bool renames = false;
+    for (std::uint32_t column = 0; column < declared.size(); ++column) {
+      const std::string& name = declared[column].name;
+      const std::vector<std::uint32_t> places = find_name(result_.names, name);
+      const std::vector<std::uint32_t> fields = find_name(settings_.field_names, name);
+      if ((!places.empty() && places.front() != column) ||
+          (!fields.empty() && settings_.constant_for(fields.front()) != nullptr)) {
+        return false;
+      }
+      renames = renames || places.empty();
+    }
+    return renames && settings_.match != Match::pairs;
+  }
+
   void take_declared_names() {
     const std::vector<Declaration>& declared = settings_.declarations;
-    if (declared.size() == result_.width) {
+    if (fields_name_columns()) {
+      result_.names.clear();
       for (const Declaration& entry : declared) {
         result_.names.push_back(entry.name);
       }
       names_are_declared_ = true;
-    } else if (std::ranges::any_of(declared, [](const Declaration& entry) {
-                 return !entry.type && entry.format.empty();
-               })) {
-      refuse(fmt::format("--fields names {}, but it has {}",
-                         base::counted(declared.size(), "column"), result_.width));
+      return;
+    }
+    for (const Declaration& entry : declared) {
+      if (!entry.type && entry.format.empty() && find_name(result_.names, entry.name).empty()) {
+        refuse(result_.names.empty()
+                   ? fmt::format("--fields names {}, but it has {}",
+                                 base::counted(declared.size(), "column"), result_.width)
+                   : fmt::format("--fields names column {}, but it has {}",
+                                 base::quoted(entry.name), list_names(result_.names)));
+      }
     }
   }
 

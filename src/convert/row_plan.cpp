@@ -220,6 +220,9 @@ Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
   if (problem.empty()) {
     return problem;
   }
+  if (datum.text.empty() && datum.kind == Datum::Kind::bare && feed.accepts_null) {
+    problem += "; with --null, only that marker is null";
+  }
   return fmt::format("{} ({}) cannot take {}: {}", settings.space.describe_field(field),
                      schema::type_name(feed.spec.type), base::quoted(datum.text), problem);
 }

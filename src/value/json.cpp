@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/value/cursor.hpp"
@@ -195,9 +196,9 @@ class Encoder {
 
  private:
   Problem put(const Spec& spec, simdjson::simdjson_result<ondemand::value> item, int depth) {
-    ondemand::value value;
+    ondemand::value value = std::as_const(item).value_unsafe();
     ondemand::json_type kind{};
-    auto error = std::move(item).get(value);
+    auto error = item.error();
     if (error != simdjson::SUCCESS || (error = value.type().get(kind)) != simdjson::SUCCESS) {
       return invalid(error);
     }

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <rapidcheck.h>
 
 #include <catch2/catch.hpp>
@@ -18,6 +19,7 @@ TEST_CASE("columns go by position, by name or by pairs") {
       {kPair, {}, {"", {"1|a|7|"}}, R"([1,"a","7",null])"},
       {kPair, {}, {"", {"1|a", "2", "3|b|c"}}, R"([1,"a"] [2] [3,"b","c"])"},
       {kPair, {}, {"", {}}, ""},
+      {kPair, {}, {"", {std::string(40'000, '|')}}, "refused: *limit is 32768*"},
       {kPair, {}, {" V |ID", {"a|1"}}, R"([1,"a"])"},
       {kPair, {}, {"id|title", {"1|a"}}, R"([1,"a"])"},
       {kPair, {}, {"title|id", {"a|1"}}, "refused: *\"id\"*--match*"},
@@ -123,7 +125,7 @@ TEST_CASE("a string of any length may feed several fields") {
     check({{"a:string b:string c:string",
             {.match = "a=1,b=1,c=1"},
             {"", {text}},
-            "[" + text + "," + text + "," + text + "]"}});
+            fmt::format("[{0},{0},{0}]", text)}});
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 // Readers for the commonest spellings, to be inlined. What they decline, encode() decides.
 namespace ttbulk::value {
@@ -90,12 +91,11 @@ inline std::optional<bool> quick_boolean(std::string_view text) {
   const std::uint64_t word = fast_float::read_u64(text.data()) << (8 * (8 - text.size()));
   // Letters have bit 6, and lower case adds bit 5.
   const std::uint64_t key = word | (word & 0x40 * kEachByte) >> 1U | text.size();
-  constexpr std::array kWords = {key_of("true"),  key_of("t"), key_of("yes"), key_of("1"),
-                                 key_of("false"), key_of("f"), key_of("no"),  key_of("0")};
-  const bool yes =
-      (key == kWords[0]) | (key == kWords[1]) | (key == kWords[2]) | (key == kWords[3]);
-  const bool no = (key == kWords[4]) | (key == kWords[5]) | (key == kWords[6]) | (key == kWords[7]);
-  return yes != no ? std::optional(yes) : std::nullopt;
+  const auto count = [key](auto... words) { return (static_cast<int>(key == words) + ...); };
+  constexpr std::array kYes = {key_of("true"), key_of("t"), key_of("yes"), key_of("1")};
+  constexpr std::array kNo = {key_of("false"), key_of("f"), key_of("no"), key_of("0")};
+  const int yes = std::apply(count, kYes);
+  return yes + std::apply(count, kNo) != 0 ? std::optional(yes != 0) : std::nullopt;
 }
 
 }  // namespace ttbulk::value
