@@ -28,7 +28,10 @@ std::string printable(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
-    const std::size_t length = harmless_length(text);
+    const auto plain =
+        std::ranges::find_if(text, [](char byte) { return byte < ' ' || byte > '~'; }) -
+        text.begin();
+    const std::size_t length = plain != 0 ? static_cast<std::size_t>(plain) : harmless_length(text);
     if (length != 0) {
       out.append(text.substr(0, length));
     } else if (const std::size_t named = std::string_view("\n\r\t").find(text.front());

@@ -33,6 +33,10 @@ std::uint64_t parse_number(std::string_view text, int base) {
 
 std::uint64_t unhex(const Json& text) { return parse_number(text.get<std::string>(), 16); }
 
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 class PositionCodec {
  public:
   explicit PositionCodec(const std::vector<std::string>& inputs) : inputs_(inputs) {
@@ -60,6 +64,16 @@ class PositionCodec {
 
   [[nodiscard]] Json write(LineRange range) const {
     return Json::array({write(range.first), write(range.last)});
+  }
+
+  // Straight to text, since there may be millions.
+  void append_starts(std::string& text, const LineSet& ranges) const {
+    text += '[';
+    for (const LineRange& range : ranges) {
+      text += &range == ranges.data() ? "" : ",";
+      text += inputs_.size() > 1 ? dump(write(range.first)) : std::to_string(range.first);
+    }
+    text += ']';
   }
 
   [[nodiscard]] LineRange read_range(const Json& range) const {
@@ -193,30 +207,29 @@ std::string to_json(const Progress& progress) {
                {"lastDumpTimestamp", progress.dump_time},
                {"endOfFileReached", progress.end_reached},
                {"lastPosition", codec.write(progress.last_position)}};
-  Json positions = Json::array();
   Json spans = Json::array();
   for (const LineRange range : progress.retry) {
-    positions.push_back(codec.write(range.first));
     if (range.last != range.first) {
       spans.push_back(codec.write(range));
     }
   }
-  // Adding a key copies the values before it, so the long ones are filled in last.
   json["retryPositions"] = nullptr;
-  json["retrySpans"] = nullptr;
+  json["retrySpans"] = std::move(spans);
   Json& doubts = json["inDoubt"] = Json::array();
   for (const LineRange range : progress.in_doubt) {
     doubts.push_back(codec.write(range));
   }
   write_details(json, progress, progress.binding.value_or(Binding()), codec);
-  json["retryPositions"] = std::move(positions);
-  json["retrySpans"] = std::move(spans);
 
   // A key on each line, as people read and edit it, without a line for every position.
   std::string text = "{";
   for (const auto& [key, value] : json.items()) {
     text += fmt::format("{}\n  \"{}\": ", text.size() == 1 ? "" : ",", key);
-    text += value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    if (key == "retryPositions") {
+      codec.append_starts(text, progress.retry);
+    } else {
+      text += dump(value);
+    }
   }
   return text += "\n}\n";
 }
