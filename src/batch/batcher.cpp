@@ -15,6 +15,8 @@ using State = Row::State;
 
 // A third of the window, so that the next slice is read while this one is written.
 constexpr std::size_t kSliceBytes = std::size_t{4} << 20U;
+// Booking a whole slice in one go would leave the server idle meanwhile.
+constexpr std::size_t kRowsHandedAtOnce = 2048;
 // A percentage says little about fewer rows.
 constexpr std::uint64_t kRowsBeforePercent = 100;
 constexpr iproto::Seconds kPatientPoll{0.1};
@@ -29,7 +31,8 @@ Batcher::Batcher(target::Target& target, iproto::Loop& loop, const target::Optio
       options_(options),
       timeout_(target_options.timeout),
       replace_(target_options.replace),
-      pacer_(target, options, target_options.rollback_on_error),
+      pacer_(target, options, target_options),
+      sorter_(target.description().space),
       lanes_(target, pacer_.pace(),
              [this](target::Rows rows, target::Outcome outcome) {
                take_outcome(rows, std::move(outcome));
@@ -105,12 +108,15 @@ void Batcher::advance(base::Position horizon) {
 }
 
 void Batcher::send_slices(base::Position horizon) {
+  lanes_.send();
   while (const std::size_t size = pacer_.next_slice(lanes_.outstanding())) {
     cut_slice(size, horizon);
     if (slice_.empty()) {
       break;
     }
-    pacer_.arrange(slice_);
+    if (pacer_.sorts() && slice_.size() > pacer_.pace().batch_rows) {
+      sorter_.sort(slice_);
+    }
     pacer_.sent(slice_.size());
     lanes_.enqueue(slice_);
   }
@@ -142,13 +148,15 @@ void Batcher::take_outcome(target::Rows rows, target::Outcome outcome) {
   for (Verdict& verdict : outcome.verdicts) {
     judge(*rows[verdict.row], verdict.kind, std::move(verdict.reason));
   }
-  std::size_t settled = 0;
   for (Row* row : rows) {
     if (row->state == State::sent) {
       judge(*row, outcome.others, {});
     }
-    settled += row->settled() ? 1U : 0U;
   }
+  if (outcome.trouble && replace_) {
+    settler_.credit_overwritten(rows);
+  }
+  const auto settled = static_cast<std::size_t>(std::ranges::count_if(rows, &Row::settled));
   pacer_.answered(settled);
   if (settled != 0) {
     backoff_.reset();
@@ -253,7 +261,7 @@ void Batcher::settle_doubts() {
 
 void Batcher::hand_over(const Window::Receiver& receiver) {
   std::size_t count = 0;
-  while (count < frontier_ && window_[count].settled()) {
+  while (count < std::min(frontier_, kRowsHandedAtOnce) && window_[count].settled()) {
     ++count;
   }
   window_.hand_over(count, receiver);
@@ -261,6 +269,9 @@ void Batcher::hand_over(const Window::Receiver& receiver) {
   frontier_ -= count;
   if (count != 0) {
     backoff_.reset();
+  }
+  if (count == kRowsHandedAtOnce) {
+    loop_.wake();
   }
 }
 

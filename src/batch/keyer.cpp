@@ -50,6 +50,14 @@ std::uint64_t hash_part(schema::Type type, std::string_view field, std::uint64_t
   }
 }
 
+// The bits of a float rise with its value, and keep small integers apart.
+std::uint32_t locality_of(std::string_view field) {
+  const msgpack::object value = target::decode_field(field);
+  return value.type == msgpack::type::POSITIVE_INTEGER
+             ? std::bit_cast<std::uint32_t>(static_cast<float>(value.via.u64) + 1)
+             : 0;
+}
+
 }  // namespace
 
 Keyer::Keyer(const target::Description& target, const Options& options, bool hash_keys)
@@ -80,12 +88,36 @@ Keyer::Keyer(const target::Description& target, const Options& options, bool has
       need(field);
     }
   }
+  if (hash_keys && !target.sharding) {
+    locality_field_ = locality_field(target);
+  }
+  if (locality_field_) {
+    need(*locality_field_);
+  }
   fields_.resize(needed);
 }
 
 std::size_t Keyer::other_key_count(const schema::Space& space) {
   return static_cast<std::size_t>(std::ranges::count(space.indexes, true, &schema::Index::unique)) -
          1;
+}
+
+std::optional<std::uint32_t> Keyer::locality_field(const target::Description& target) {
+  const schema::Space& space = target.space;
+  if (target.sharding) {
+    return target.sharding->function || !target.through_lua ? space.bucket_field : std::nullopt;
+  }
+  for (const schema::Index& index : space.indexes) {
+    if (!index.unique && !index.functional && !index.parts.empty() && !space.vinyl &&
+        !space.sequence_field) {
+      const std::uint32_t field = index.parts.front().field;
+      if (space.fields[field].type == schema::Type::unsigned_integer ||
+          space.fields[field].type == schema::Type::integer) {
+        return field;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 void Keyer::apply(RowChunk& chunk) {
@@ -113,6 +145,9 @@ void Keyer::apply(RowChunk& chunk) {
       check_for_lua(row);
       if (target_.sharding) {
         place(row);
+        row.locality = row.bucket;
+      } else if (locality_field_) {
+        row.locality = locality_of(fields_[*locality_field_]);
       }
     }
     if (options_.part.count > 1) {

@@ -80,10 +80,16 @@ void Lanes::send_batch(std::size_t number, std::size_t size) {
   Lane& lane = lanes_[number];
   const auto rows = std::make_shared<std::vector<base::Row*>>();
   rows->reserve(size);
-  for (; rows->size() < size; lane.queue.pop_front()) {
+  std::vector<base::Row*> repeats;
+  for (; size != 0; --size, lane.queue.pop_front()) {
     base::Row* row = lane.queue.front();
     if (pace_.distinct_keys && in_flight(lane, *row)) {
-      break;
+      // With one unique index, rows of other keys may go ahead of it.
+      if (other_keys_ != 0) {
+        break;
+      }
+      repeats.push_back(row);
+      continue;
     }
     lane.keys_in_flight.insert(row->key);
     std::for_each_n(row->other_keys, other_keys_,
@@ -93,6 +99,7 @@ void Lanes::send_batch(std::size_t number, std::size_t size) {
     __builtin_prefetch(&row->tuple.back());
     rows->push_back(row);
   }
+  lane.queue.insert(lane.queue.begin(), repeats.begin(), repeats.end());
   ++lane.batches_in_flight;
   target_.write(number, *rows, [this, &lane, rows](target::Outcome outcome) {
     for (std::size_t index = 0; index < rows->size(); ++index) {

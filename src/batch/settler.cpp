@@ -124,14 +124,13 @@ std::string_view Settler::conclude(Row& row, Finding finding, Rewrites rewrites,
   return {};
 }
 
-// Under replace, a row that was found accounts for the earlier rows with its key.
 void Settler::credit_overwritten(target::Rows rows) const {
   std::unordered_set<std::string> found;
   std::for_each(rows.rbegin(), rows.rend(), [&](Row* row) {
     std::string key = target::primary_key(target_.description().space, row->tuple);
     if (row->state == State::stored) {
       found.insert(std::move(key));
-    } else if (found.contains(key)) {
+    } else if (!row->settled() && row->key != 0 && found.contains(key)) {
       row->state = State::stored;
     }
   });

@@ -46,7 +46,8 @@ class CrudRoute : public Target {
     description_.reason = std::move(reason);
     description_.through_lua = true;
     const auto on_the_wire = static_cast<std::size_t>(connection.round_trip() / kBatchTime);
-    description_.pace = {kBatchRows, (kDepth + on_the_wire) * routers_.size()};
+    description_.pace = {kBatchRows, (kDepth + on_the_wire) * routers_.size(), false,
+                         !options.replace && !options.rollback_on_error};
     identify(connection);
     if (make_sharded(description_.space)) {
       learn_sharding(connection, router.bucket_count);

@@ -119,7 +119,14 @@ local primary = space.index[0]
 local sequence = primary.sequence_id
     and box.space._vsequence:get(primary.sequence_id)
 
+local runs_code = #space:before_replace() + #space:on_replace() > 0
+    or space.constraint or space.foreign_key
+for _, field in ipairs(box.space._vspace:get(space_id)[7]) do
+    runs_code = runs_code or field.constraint or field.foreign_key or field.default_func
+end
+
 return {
+    any_order = not runs_code,
     clock = clock.monotonic(),
     replica_set = (box.info.replicaset or box.info.cluster).uuid,
     name = box.info.name,

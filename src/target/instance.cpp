@@ -114,6 +114,7 @@ void Instance::describe(Description& description) {
   if (fact("triggers").integer().value_or(0) > 0) {
     description.rewrites = base::Rewrites::fields;
   }
+  description.any_order = description.any_order && fact("any_order").is_true();
   // No primary key takes a map, so this select is refused: for its key, or before that for rights.
   const iproto::Answer read =
       connection_->ask(Request::select(space_.id, 0, pack_array(Packed{"\x80"})));
@@ -128,7 +129,7 @@ void Instance::describe(Description& description) {
       std::min(kDeepest, (can_eval() ? 3 : 4) + static_cast<std::size_t>(on_the_wire));
   description.pace = {can_eval() ? kTransactionRows : kPipelinedRows,
                       std::max(depth, description.pace.depth), !can_eval(),
-                      !can_eval() && space_.vinyl};
+                      !can_eval() && (space_.vinyl || !options_.replace)};
 }
 
 void Instance::check_master() {

@@ -54,6 +54,8 @@ struct Row {
   std::uint32_t extra_lines = 0;
   // 0 where the router computes it, or the space is not sharded.
   std::uint32_t bucket = 0;
+  // Rows that are close in this are close in the index that costs the server most.
+  std::uint32_t locality = 0;
   State state = State::ready;
   bool unparsed : 1 = false;
   bool lacks_line_ending : 1 = false;

@@ -12,6 +12,7 @@
 #include "ttbulk/batch/options.hpp"
 #include "ttbulk/batch/pacer.hpp"
 #include "ttbulk/batch/settler.hpp"
+#include "ttbulk/batch/slice_sorter.hpp"
 #include "ttbulk/batch/window.hpp"
 
 namespace ttbulk::batch {
@@ -74,6 +75,7 @@ class Batcher {
   bool replace_;
   Window window_;
   Pacer pacer_;
+  SliceSorter sorter_;
   Lanes lanes_;
   Settler settler_;
   KeyReserver reserver_;

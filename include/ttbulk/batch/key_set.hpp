@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -10,16 +11,27 @@ namespace ttbulk::batch {
 // A set of key hashes that allocates nothing per key. 0 stands for no key, and is never a member.
 class KeySet {
  public:
+  // More slots make a miss quicker, and the set larger.
+  explicit KeySet(std::size_t slots_per_key = 8) : slots_per_key_(slots_per_key) {}
+
   [[nodiscard]] bool contains(std::uint64_t key) const { return slots_[find(key)] != 0; }
 
-  void insert(std::uint64_t key) {
+  // Returns whether the key is new.
+  bool insert(std::uint64_t key) {
     std::uint64_t& slot = slots_[find(key)];
-    if (slot != key) {
-      slot = key;
-      if (++size_ * kSlotsPerKey > slots_.size()) {
-        grow();
-      }
+    if (slot == key) {
+      return key == 0;
     }
+    slot = key;
+    if (++size_ * slots_per_key_ > slots_.size()) {
+      grow();
+    }
+    return true;
+  }
+
+  void clear() {
+    std::ranges::fill(slots_, 0);
+    size_ = 0;
   }
 
   void erase(std::uint64_t key) {
@@ -38,8 +50,6 @@ class KeySet {
   }
 
  private:
-  static constexpr std::size_t kSlotsPerKey = 8;
-
   [[nodiscard]] std::size_t wrap(std::uint64_t index) const { return index & (slots_.size() - 1); }
 
   [[nodiscard]] std::size_t find(std::uint64_t key) const {
@@ -59,6 +69,7 @@ class KeySet {
     }
   }
 
+  std::size_t slots_per_key_;
   std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(1024);
   std::size_t size_ = 0;
 };

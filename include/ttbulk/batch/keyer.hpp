@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +23,10 @@ class Keyer {
   // The length of Row::other_keys.
   [[nodiscard]] static std::size_t other_key_count(const schema::Space& space);
 
+  // The integer field by which rows are best sent: the bucket, or the start of a secondary index.
+  [[nodiscard]] static std::optional<std::uint32_t> locality_field(
+      const target::Description& target);
+
  private:
   void place(base::Row& row);
   [[nodiscard]] std::uint32_t compute_bucket();
@@ -35,6 +39,7 @@ class Keyer {
   const schema::Space& space_;
   const Options& options_;
   bool hash_keys_;
+  std::optional<std::uint32_t> locality_field_;
   std::vector<const schema::Index*> other_indexes_;
   std::vector<std::uint32_t> lua_doubles_;
   // The current row's fields, up to the last one that matters here.

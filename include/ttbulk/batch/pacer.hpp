@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "ttbulk/batch/options.hpp"
 #include "ttbulk/target/target.hpp"
@@ -16,14 +15,15 @@ class Pacer {
   // The most rows under way, unless one --batch-size is more.
   static constexpr std::size_t kLargestWindow = 131'072;
 
-  Pacer(const target::Target& target, const Options& options, bool rollback_on_error);
+  Pacer(const target::Target& target, const Options& options,
+        const target::Options& target_options);
 
   [[nodiscard]] const target::Pace& pace() const { return pace_; }
 
   // The size of the slice to send now, or 0.
   [[nodiscard]] std::size_t next_slice(std::size_t outstanding) const;
-  // Puts a slice in the order that the server takes fastest; rows with one key keep theirs.
-  void arrange(std::vector<base::Row*>& slice);
+  // Whether slices are large, to be sorted for the server.
+  [[nodiscard]] bool sorts() const { return sorts_; }
   void sent(std::size_t rows);
   void answered(std::size_t rows) { answered_ += rows; }
 
@@ -36,15 +36,12 @@ class Pacer {
 
   const Options& options_;
   target::Pace pace_;
-  // 0 unless slices are sorted by bucket.
-  std::size_t sorted_buckets_ = 0;
+  bool sorts_ = false;
   std::size_t full_slice_;
   std::size_t full_window_;
   std::uint64_t answered_ = 0;
   iproto::Clock::time_point start_ = iproto::Clock::now();
   iproto::Clock::time_point next_turn_ = start_;
-  std::vector<std::uint32_t> places_;
-  std::vector<base::Row*> unsorted_;
 };
 
 }  // namespace ttbulk::batch

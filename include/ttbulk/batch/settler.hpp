@@ -27,12 +27,13 @@ class Settler {
   // or stays in doubt if the server should be asked again. While `patient`, a missing row may still
   // arrive. Throws Unsettled.
   void settle(target::Rows rows, base::Rewrites rewrites, bool patient);
+  // Under replace, a stored row accounts for the unsettled rows before it that have its key.
+  void credit_overwritten(target::Rows rows) const;
 
  private:
   // Returns why the row cannot be settled, or nothing.
   std::string_view conclude(base::Row& row, target::Finding finding, base::Rewrites rewrites,
                             bool patient);
-  void credit_overwritten(target::Rows rows) const;
   [[nodiscard]] bool claim(const base::Row& row);
   void follow_policy(target::Rows rows, std::string_view obstacle) const;
 

@@ -27,7 +27,7 @@ struct Pace {
   std::size_t depth = 1;
   // A batch is a request per row, so `batch_rows` is also the most that the server should get.
   bool per_row = false;
-  // The rows of one batch may be applied in any order, so no key may repeat in it.
+  // A batch may store a row ahead of an earlier one with its key, so no key may repeat in it.
   bool distinct_keys = false;
 };
 
@@ -41,6 +41,8 @@ struct Description {
   Pace pace;
   // Tuples are decoded and encoded again by Lua on their way.
   bool through_lua = false;
+  // Nothing on the server is known to depend on the order of rows with different keys.
+  bool any_order = true;
   bool can_read = true;
   bool can_reserve_keys = false;
   base::Rewrites rewrites = base::Rewrites::nothing;
