@@ -114,9 +114,10 @@ Trouble crud_trouble(Node error) {
                   std::string(cause.substr(0, cause.find('\n')))};
   if (const auto condition = server_condition(0, trouble.message)) {
     trouble = *condition;
-  } else if (contains(cause, "is denied for user") || contains(cause, "doesn't exist") ||
-             contains(cause, "is not defined")) {
+  } else if (contains(cause, "is denied for user") || contains(cause, "doesn't exist")) {
     trouble.remedy = Trouble::Remedy::stop;
+  } else if (contains(cause, "is not defined")) {
+    trouble.remedy = Trouble::Remedy::retry_if_started;
   }
   if (error.get("class_name").text() == "SplitTuplesError") {
     trouble.effect = Trouble::Effect::not_written;

@@ -115,6 +115,8 @@ class CrudRoute : public Target {
                  error.get("class_name").text() != "ShardingKeyError") {
         findings[index] = Finding::unclear;
         base::detail(error.get("err").text());
+      } else if (answer.status.code == iproto::code::kNoFunction) {
+        findings[index] = Finding::unclear;  // It was there before, so the router is starting.
       }
     });
     return findings;

@@ -27,7 +27,8 @@ constexpr auto kConditions = std::to_array<Condition>({
      "; the server is full: raise memtx_memory"},
     {code::kReadOnly, "Can't modify data", retry_if_started, not_written, {}},
     {20, "Invalid MsgPack", stop, not_written, {}},
-    {code::kNoFunction, "Procedure '", stop, not_written, {}},
+    // A server that restarts listens before its application has loaded.
+    {code::kNoFunction, "Procedure '", retry_if_started, not_written, {}},
     {36, "Space '", stop, not_written, {}},
     {40, "Failed to write to disk", stop, not_written, "; check the server's disk"},
     {code::kAccessDenied, "Write access to", stop, not_written, kGrant},
