@@ -123,6 +123,15 @@ ROUTE_CASE("one of two routers dies", routes({Route::crud})) {
   trial.expect_undisturbed(Result(process->wait()));
 }
 
+ROUTE_CASE("a router that is back but has not loaded crud yet is waited for",
+           routes({Route::crud, Route::stand_in})) {
+  Deployment servers(layout_for(route, {.proxied = true}));
+  const Trial trial(servers, route, {});
+  const auto process = trial.start_until(Fault::stall, {"--timeout=1"});
+  servers.entry().eval("local loaded = crud crud = nil require('fiber').sleep(1.5) crud = loaded");
+  trial.expect_undisturbed(Result(process->wait()));
+}
+
 // Kills the server and takes away what it wrote after its last snapshot.
 void lose_recent_writes(Server& server) {
   server.kill();
@@ -239,10 +248,13 @@ ROUTE_CASE("the space is dropped in mid-import", routes()) {
 ROUTE_CASE("buckets move in mid-import", routes({Route::crud, Route::direct})) {
   Deployment servers(layout_for(route, {.proxied = true}));
   const Trial trial(servers, route, {.engine = each_engine(), .rows = 10000});
+  const auto holder =
+      static_cast<std::size_t>(servers.master(1).number("return box.space._bucket:count(1)"));
+  const Server& source = servers.master(holder);
   const std::string destination =
-      servers.master(1).eval("return (box.info.replicaset or box.info.cluster).uuid");
+      servers.master(1 - holder).eval("return (box.info.replicaset or box.info.cluster).uuid");
   const auto move = [&](int first, int last) {
-    servers.master().eval(fmt::format(R"(
+    source.eval(fmt::format(R"(
       for bucket = {}, {} do
         for attempt = 1, 3 do
           local sent, why = vshard.storage.bucket_send(bucket, '{}')
@@ -250,7 +262,7 @@ ROUTE_CASE("buckets move in mid-import", routes({Route::crud, Route::direct})) {
           assert(attempt < 3, tostring(why))
         end
       end)",
-                                      first, last, destination));
+                            first, last, destination));
   };
   const auto process = trial.start_until(Fault::hold);
   // Some move while ttbulk cannot notice, and more while it writes.
@@ -259,7 +271,7 @@ ROUTE_CASE("buckets move in mid-import", routes({Route::crud, Route::direct})) {
   move(41, 120);
   const Result result(process->wait());
   wait_until("the old copies are collected", [&] {
-    return servers.master().number(
+    return source.number(
                "vshard.storage.garbage_collector_wakeup() return box.space._bucket:len()") ==
            1500 - 120;
   });
