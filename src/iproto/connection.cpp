@@ -157,7 +157,7 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
   void abandon() {
     abandoned_ = true;
     pending_.clear();
-    fail(code::kLost, "closed");
+    close();
   }
 
  private:
@@ -166,14 +166,18 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
     Clock::time_point sent;
   };
 
+  // The timer is left to run out: it then finds nothing pending.
+  void close() {
+    std::error_code ignored;
+    socket_.close(ignored);
+  }
+
   void fail(std::uint32_t code, std::string message) {
     if (failure) {
       return;
     }
     failure = Reply{false, code, std::move(message), {}};
-    std::error_code ignored;
-    socket_.close(ignored);
-    timer_.cancel();
+    close();
     for (const Pending& request : std::exchange(pending_, {})) {
       if (request.handler) {
         request.handler(*failure);

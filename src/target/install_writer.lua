@@ -93,7 +93,7 @@ local function attempt(tuples, ends, buckets, held, reply)
     commit(tuples, ends, buckets, held, reply)
 end
 
-box.session.storage.ttbulk = function(deadline, buckets, ends, tuples)
+local function write(deadline, buckets, ends, tuples)
     -- The client has given up on a request this late, and may have sent newer values since.
     if clock.monotonic() > deadline then
         box.error(box.error.TIMEOUT)
@@ -113,6 +113,7 @@ box.session.storage.ttbulk = function(deadline, buckets, ends, tuples)
     reply.refusal, reply.id, reply.lsn = held.refusal, box.info.id, box.info.lsn
     return reply
 end
+rawset(box.session.storage, 'ttbulk', write)
 
 local space = box.space[space_id]
 local primary = space.index[0]
