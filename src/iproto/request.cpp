@@ -19,6 +19,7 @@ enum Key : int {
   kSpace = 0x10,
   kIndex = 0x11,
   kLimit = 0x12,
+  kIterator = 0x14,
   kKey = 0x20,
   kTuple = 0x21,
   kFunction = 0x22,
@@ -53,6 +54,16 @@ Request Request::write(bool replace, std::uint32_t space, std::string_view tuple
 Request Request::select(std::uint32_t space, std::uint32_t index, std::string_view key) {
   constexpr auto kAll = std::numeric_limits<std::uint32_t>::max();
   return {kSelect, iproto::head(+kSpace, space, +kIndex, index, +kLimit, kAll, +kKey), key};
+}
+
+Request Request::select_after(std::uint32_t space, std::uint32_t index, std::string_view key,
+                              std::size_t limit) {
+  constexpr int kAll = 2;
+  constexpr int kGreater = 6;
+  return {kSelect,
+          iproto::head(+kSpace, space, +kIndex, index, +kLimit, limit, +kIterator,
+                       key == "\x90" ? kAll : kGreater, +kKey),
+          key};
 }
 
 Request Request::login(std::string_view user, std::string_view arguments) {

@@ -15,26 +15,6 @@ bool has_bucket_index(const schema::Space& space) {
   return std::ranges::find(space.indexes, "bucket_id", &schema::Index::name) != space.indexes.end();
 }
 
-std::unique_ptr<Target> open_cluster(iproto::Loop& loop, const Options& options,
-                                     Connections routers, const Router& router) {
-  std::string reason = "--route=crud was given";
-  if (options.route != "crud") {
-    try {
-      return open_direct_route(loop, options, routers, router);
-    } catch (const base::Interrupted&) {
-      throw;
-    } catch (const base::Error& obstacle) {
-      if (options.route == "direct" || !router.has_crud) {
-        throw base::Error(fmt::format(
-            "cannot write straight to the storages{}: {}",
-            options.route == "direct" ? "" : ", and this user cannot call crud", obstacle.what()));
-      }
-      reason = obstacle.what();
-    }
-  }
-  return open_crud_route(loop, options, std::move(routers), router, reason);
-}
-
 }  // namespace
 
 void reconnect(Connections& connections, iproto::Loop& loop, const Options& options) {
@@ -66,13 +46,10 @@ iproto::Connection& first_open(const Connections& connections) {
   return **std::ranges::min_element(connections, {}, rank);
 }
 
-std::unique_ptr<Target> open_target(iproto::Loop& loop, const Options& options) {
-  Connections connections(options.addresses.size());
-  reconnect(connections, loop, options);
+Entry find_entry(iproto::Connection& connection, const Options& options) {
   if (options.route == "box") {
-    return open_box_route(loop, options, std::move(connections), "--route=box was given");
+    return {.reason = "--route=box was given"};
   }
-  iproto::Connection& connection = first_open(connections);
   const Router router = probe_router(connection, options.space);
   const bool is_router = router.has_crud || router.bucket_count != 0;
   if (options.route != "auto") {
@@ -81,24 +58,59 @@ std::unique_ptr<Target> open_target(iproto::Loop& loop, const Options& options) 
           fmt::format("--route={} needs a router, and {} is none, or this user may not call it: {}",
                       options.route, connection.name(), router.crud_error));
     }
-    return open_cluster(loop, options, std::move(connections), router);
+    return {router};
   }
   if (is_router) {
     // A router may keep spaces of its own.
     const auto local = describe_local_space(connection, options.space);
     if (local && !has_bucket_index(*local)) {
-      return open_box_route(loop, options, std::move(connections),
-                            "the space is on this instance, and not sharded");
+      return {.reason = "the space is on this instance, and not sharded"};
     }
-    return open_cluster(loop, options, std::move(connections), router);
+    return {router};
   }
   if (describe_local_space(connection, "_bucket")) {
     throw base::Error(
-        fmt::format("{} is a vshard storage: give the address of a router, or --route=box to write "
-                    "to this storage alone",
+        fmt::format("{} is a vshard storage: give the address of a router, or --route=box to use "
+                    "this storage alone",
                     connection.name()));
   }
-  return open_box_route(loop, options, std::move(connections), "a plain instance");
+  return {.reason = "a plain instance"};
+}
+
+std::string try_direct(const Options& options, const Router& router, std::string_view purpose,
+                       const std::function<void()>& open) {
+  if (options.route == "crud") {
+    return "--route=crud was given";
+  }
+  try {
+    open();
+    return {};
+  } catch (const base::Interrupted&) {
+    throw;
+  } catch (const base::Error& obstacle) {
+    if (options.route == "direct" || !router.has_crud) {
+      throw base::Error(fmt::format(
+          "cannot {} the storages{}: {}", purpose,
+          options.route == "direct" ? "" : ", and this user cannot call crud", obstacle.what()));
+    }
+    return obstacle.what();
+  }
+}
+
+std::unique_ptr<Target> open_target(iproto::Loop& loop, const Options& options) {
+  Connections connections(options.addresses.size());
+  reconnect(connections, loop, options);
+  Entry entry = find_entry(first_open(connections), options);
+  if (!entry.router) {
+    return open_box_route(loop, options, std::move(connections), std::move(entry.reason));
+  }
+  const Router& router = *entry.router;
+  std::unique_ptr<Target> direct;
+  std::string reason = try_direct(options, router, "write straight to", [&] {
+    direct = open_direct_route(loop, options, connections, router);
+  });
+  return direct ? std::move(direct)
+                : open_crud_route(loop, options, std::move(connections), router, std::move(reason));
 }
 
 }  // namespace ttbulk::target

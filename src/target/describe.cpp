@@ -102,7 +102,9 @@ std::optional<schema::Space> describe_local_space(iproto::Connection& connection
     space.indexes.push_back({std::string(index.at(2).text()),
                              index.at(4).get("unique").is_true(),
                              !index.at(4).get("func").is_nil(),
-                             {}});
+                             {},
+                             index.at(1).require_uint32(),
+                             base::equal_ignoring_case(index.at(3).text(), "tree")});
     for (const Node& part : index.at(5).elements()) {
       const bool plain = part.is_array();
       add_part(space, (plain ? part.at(0) : part.get("field")).require_uint32(),

@@ -123,26 +123,13 @@ class DirectRoute : public Target {
   }
 
   std::unique_ptr<Instance> connect_master(const ReplicaSet& replica_set) {
-    if (replica_set.uri.empty()) {
-      throw iproto::RequestError(iproto::code::kLost,
-                                 fmt::format("replica set {} has no master", replica_set.id));
-    }
-    // The router shows its own login, and perhaps parameters; neither is for us.
-    iproto::Address address =
-        iproto::parse_address(replica_set.uri.substr(0, replica_set.uri.find('?')));
-    address.credentials = options_.addresses.front().credentials;
+    const iproto::Address address = master_address(replica_set, options_);
     auto master = std::make_unique<Instance>(connect(loop_, address, options_), options_,
                                              acknowledged_, replica_set.id);
     if (!master->can_eval()) {
       throw base::Error(fmt::format("this user may not EVAL on the storage {}", address.text()));
     }
-    // An address that the router uses, such as localhost, may mean another instance from here.
-    if (replica_set.instance_uuid.empty()
-            ? master->fact("name").text() != replica_set.instance_name
-            : master->connection().greeting().instance_uuid != replica_set.instance_uuid) {
-      throw base::Error(
-          fmt::format("from here, {} is not the storage that the router means", address.text()));
-    }
+    check_is_master_of(replica_set, master->connection(), master->fact("name").text());
     return master;
   }
 

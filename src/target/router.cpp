@@ -79,6 +79,28 @@ std::vector<ReplicaSet> ask_replica_sets(iproto::Connection& router) {
   return replica_sets;
 }
 
+iproto::Address master_address(const ReplicaSet& replica_set, const Options& options) {
+  if (replica_set.uri.empty()) {
+    throw iproto::RequestError(iproto::code::kLost,
+                               fmt::format("replica set {} has no master", replica_set.id));
+  }
+  // The router shows its own login, and perhaps parameters; neither is for us.
+  iproto::Address address =
+      iproto::parse_address(replica_set.uri.substr(0, replica_set.uri.find('?')));
+  address.credentials = options.addresses.front().credentials;
+  return address;
+}
+
+void check_is_master_of(const ReplicaSet& replica_set, const iproto::Connection& instance,
+                        std::string_view instance_name) {
+  if (replica_set.instance_uuid.empty()
+          ? instance_name != replica_set.instance_name
+          : instance.greeting().instance_uuid != replica_set.instance_uuid) {
+    throw base::Error(
+        fmt::format("from here, {} is not the storage that the router means", instance.name()));
+  }
+}
+
 std::vector<std::uint32_t> ask_bucket_owners(iproto::Connection& router,
                                              std::uint32_t bucket_count) {
   std::vector<std::uint32_t> owners(std::size_t{bucket_count} + 1, Sharding::kUnknownOwner);

@@ -29,6 +29,11 @@ struct ReplicaSet {
 [[nodiscard]] Router probe_router(iproto::Connection& connection, const std::string& space);
 // Throws iproto::RequestError if hidden.
 [[nodiscard]] std::vector<ReplicaSet> ask_replica_sets(iproto::Connection& router);
+// With the user's own credentials.
+[[nodiscard]] iproto::Address master_address(const ReplicaSet& replica_set, const Options& options);
+// An address that the router uses, such as localhost, may mean another instance from here.
+void check_is_master_of(const ReplicaSet& replica_set, const iproto::Connection& instance,
+                        std::string_view instance_name);
 // For Sharding::owners; empty if hidden.
 [[nodiscard]] std::vector<std::uint32_t> ask_bucket_owners(iproto::Connection& router,
                                                            std::uint32_t bucket_count);

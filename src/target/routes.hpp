@@ -16,6 +16,19 @@ using Connections = std::vector<std::unique_ptr<iproto::Connection>>;
 void reconnect(Connections& connections, iproto::Loop& loop, const Options& options);
 [[nodiscard]] iproto::Connection& first_open(const Connections& connections);
 
+// Where the space is, as seen from the instance that the user named.
+struct Entry {
+  // Set if it is sharded behind this router.
+  std::optional<Router> router;
+  // Otherwise, why the instance itself is taken.
+  std::string reason;
+};
+[[nodiscard]] Entry find_entry(iproto::Connection& connection, const Options& options);
+
+// Runs `open` unless --route forbids it. If that fails and crud will do, returns why.
+[[nodiscard]] std::string try_direct(const Options& options, const Router& router,
+                                     std::string_view purpose, const std::function<void()>& open);
+
 [[nodiscard]] std::unique_ptr<Target> open_box_route(iproto::Loop& loop, const Options& options,
                                                      Connections connections, std::string reason);
 [[nodiscard]] std::unique_ptr<Target> open_crud_route(iproto::Loop& loop, const Options& options,

@@ -20,6 +20,9 @@ struct Request {
   static Request eval(std::string_view code, std::string_view arguments = "\x90");
   static Request write(bool replace, std::uint32_t space, std::string_view tuple);
   static Request select(std::uint32_t space, std::uint32_t index, std::string_view key);
+  // The rows that follow `key` in the index; with an empty key, its first rows.
+  static Request select_after(std::uint32_t space, std::uint32_t index, std::string_view key,
+                              std::size_t limit);
   static Request login(std::string_view user, std::string_view arguments);
   // Asks for the instance's vclock and whether it is read-only. It needs no rights.
   static Request vote();

@@ -68,6 +68,9 @@ struct Index {
   bool unique = false;
   bool functional = false;
   std::vector<KeyPart> parts;
+  // Known only where the instance that holds the space was asked.
+  std::uint32_t id = 0;
+  bool ordered = true;
 };
 
 struct Version {
