@@ -51,6 +51,7 @@ target_compile_options(ttbulk_cli PRIVATE -O0)
 add_executable(ttbulk src/cli/main.cpp)
 target_link_libraries(ttbulk PRIVATE ttbulk_cli ttbulk_warnings)
 target_compile_definitions(ttbulk PRIVATE TTBULK_VERSION="${PROJECT_VERSION}")
+target_include_directories(ttbulk PRIVATE src)
 target_compile_options(ttbulk PRIVATE -O0)
 
 if(TTBULK_TESTS)

@@ -33,7 +33,7 @@ add_library(test_expect STATIC expect.cpp)
 target_link_libraries(test_expect PUBLIC test_main test_support PRIVATE ttbulk_warnings)
 
 # Each of these folders runs ttbulk against real servers.
-foreach(suite import faults formats types)
+foreach(suite import faults formats types scan)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(test_${suite} ${sources})

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <utility>
 
 #include "ttbulk/base/error.hpp"
@@ -71,6 +72,16 @@ void File::sync() {
   if (::fsync(descriptor_) != 0) {
     throw_errno("write", name_);
   }
+}
+
+File nameless_file(const std::string& directory) {
+  std::string name = directory + "/ttbulk-XXXXXX";
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) {
+    throw_errno("create", name);
+  }
+  ::unlink(name.c_str());
+  return {descriptor, name};
 }
 
 }  // namespace ttbulk::base

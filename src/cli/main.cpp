@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <CLI/CLI.hpp>
-
+#include "cli/flags.hpp"
+#include "cli/scan_commands.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/cli/import_command.hpp"
@@ -23,9 +23,7 @@ void fill_closed_streams() {
 }
 
 int run_import(const ImportRequest& request) {
-  base::set_verbosity(request.quiet     ? base::Verbosity::quiet
-                      : request.verbose ? base::Verbosity::verbose
-                                        : base::Verbosity::normal);
+  set_verbosity(request.quiet, request.verbose);
   job::ImportResult result;
   {
     ProgressBar bar(!request.quiet);
@@ -36,21 +34,29 @@ int run_import(const ImportRequest& request) {
   return report(request, result);
 }
 
-int run(int count, char** arguments) {
-  CLI::App app("Bulk-loads data into Tarantool", "ttbulk");
-  app.set_version_flag("--version", "ttbulk " TTBULK_VERSION);
-  app.require_subcommand(1);
-  ImportCommand import_command(app);
-  const int skipped = count > 1 && std::string_view(arguments[1]) == "crud" ? 1 : 0;
+int run(int count, char** words) {
+  CommandLine line(TTBULK_VERSION);
+  ImportCommand import_command(line);
+  const std::vector<std::unique_ptr<ScanCommand>> scan_commands = add_scan_commands(line);
   try {
-    app.parse(count - skipped, arguments + skipped);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    throw base::UsageError(app.get_subcommands().empty() ? "expected a command: import"
-                                                         : error.what());
+    if (!line.parse(count, words)) {
+      return kDone;
+    }
+    for (const auto& command : scan_commands) {
+      if (command->name() == line.chosen()) {
+        return command->run();
+      }
+    }
+    return run_import(import_command.request());
+  } catch (const base::UsageError& error) {
+    base::alert(error.what());
+    base::alert(
+        fmt::format("see ttbulk {}{}--help", line.chosen(), line.chosen().empty() ? "" : " "));
+    return kUsage;
+  } catch (const base::Interrupted& signal) {
+    base::alert(signal.what());
+    return signal_exit_code();
   }
-  return run_import(import_command.request());
 }
 
 }  // namespace
@@ -61,10 +67,6 @@ int main(int count, char** arguments) {
   cli::fill_closed_streams();
   try {
     return cli::run(count, arguments);
-  } catch (const base::UsageError& error) {
-    base::alert(error.what());
-    base::alert("see ttbulk import --help");
-    return cli::kUsage;
   } catch (const std::exception& error) {
     base::alert(error.what());
     return cli::kStopped;

@@ -51,7 +51,8 @@ void add_reader_flags(CLI::App& command, reader::Options& options) {
   };
 
   add_text("--format", "NAME",
-           "csv, tsv, postgres, mysql, json, jsonl or fixed (default: by the file's name, or csv)",
+           "csv, tsv, postgres, mysql, json, jsonl, msgpack or fixed (default: by the file's name, "
+           "or csv)",
            options.format);
   add_switch("--header,!--no-header",
              "The first record names the columns (default: if it holds field names)",

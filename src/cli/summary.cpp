@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/scan_commands.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/cli/signals.hpp"
@@ -18,7 +19,8 @@ using Ending = ImportResult::Ending;
 
 int exit_code(const ImportResult& result) {
   if (result.ending == Ending::reached_end) {
-    return result.counters.errors == 0 ? kDone : kRowsRejected;
+    const bool verified = !result.verification || result.verification->faults() == 0;
+    return result.counters.errors == 0 && verified ? kDone : kRowsRejected;
   }
   return result.ending == Ending::interrupted ? signal_exit_code() : kStopped;
 }
@@ -38,6 +40,9 @@ std::string as_json(const ImportRequest& request, const ImportResult& result) {
       {"route", result.route},          {"dryRun", request.job.target.dry_run},
       {"seconds", result.time.count()}, {"rowsPerSecond", rows_per_second(result)},
       {"exitCode", exit_code(result)}};
+  if (result.verification) {
+    json["verify"] = nlohmann::ordered_json::parse(verification_json(*result.verification, false));
+  }
   if (!result.error.empty()) {
     json["error"] = result.error;
   }
@@ -69,7 +74,7 @@ std::string as_text(const ImportRequest& request, const ImportResult& result) {
   add("failed recs file:", fmt::to_string(fmt::join(result.error_files, ", ")));
   add("imported recs file:", fmt::to_string(fmt::join(result.success_files, ", ")));
   add("import progress file:", result.progress_file);
-  return text;
+  return result.verification ? text + "\n" + verification_text(*result.verification, false) : text;
 }
 
 void explain(const ImportRequest& request, const ImportResult& result) {
@@ -84,7 +89,8 @@ void explain(const ImportRequest& request, const ImportResult& result) {
   if (!result.error.empty()) {
     base::alert(result.error);
   }
-  if (result.started && !request.job.target.dry_run && exit_code(result) != kDone) {
+  if (result.started && !request.job.target.dry_run &&
+      (result.ending != Ending::reached_end || result.counters.errors != 0)) {
     base::alert(
         fmt::format("to resume, {}run the same command{}",
                     result.counters.errors == 0 ? "" : "mend the rejected rows in the input and ",

@@ -7,6 +7,7 @@
 
 #include "convert/column_plan.hpp"
 #include "convert/json_plan.hpp"
+#include "convert/msgpack_plan.hpp"
 #include "convert/row_plan.hpp"
 #include "convert/script.hpp"
 #include "ttbulk/base/error.hpp"
@@ -37,6 +38,8 @@ std::shared_ptr<RowPlan> make_plan(const std::shared_ptr<const Job>& job,
       return make_column_plan(job, first);
     case reader::Shape::json:
       return make_json_plan(job, first);
+    case reader::Shape::msgpack:
+      return make_msgpack_plan(job, first);
     default:
       throw base::Error("this format cannot be imported");
   }
@@ -132,13 +135,21 @@ std::shared_ptr<const Plan> Converter::plan_for(const reader::RecordChunk& chunk
 
 bool Converter::sequential() const { return state_->job->script != nullptr; }
 
+std::vector<std::uint32_t> Converter::generated_fields() const {
+  std::vector<std::uint32_t> fields;
+  for (const Constant& constant : state_->job->settings.constants) {
+    if (constant.kind == Constant::Kind::now || constant.kind == Constant::Kind::uuid) {
+      fields.push_back(constant.field);
+    }
+  }
+  return fields;
+}
+
 bool Converter::generates_keys() const {
-  const Settings& settings = state_->job->settings;
-  return !settings.space.indexes.empty() &&
-         std::ranges::any_of(settings.space.primary().parts, [&](const schema::KeyPart& part) {
-           const Constant* constant = settings.constant_for(part.field);
-           return constant != nullptr &&
-                  (constant->kind == Constant::Kind::now || constant->kind == Constant::Kind::uuid);
+  const schema::Space& space = state_->job->settings.space;
+  return !space.indexes.empty() &&
+         std::ranges::any_of(generated_fields(), [&](std::uint32_t field) {
+           return std::ranges::count(space.primary().parts, field, &schema::KeyPart::field) != 0;
          });
 }
 

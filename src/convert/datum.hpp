@@ -20,6 +20,8 @@ struct Datum {
     text,
     // The source text of a JSON value.
     json,
+    // A msgpack value other than nil.
+    packed,
   };
 
   Kind kind = Kind::null;

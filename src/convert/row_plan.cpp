@@ -9,6 +9,8 @@
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/value/cursor.hpp"
 #include "ttbulk/value/json.hpp"
+#include "ttbulk/value/packed.hpp"
+#include "ttbulk/value/print.hpp"
 
 namespace ttbulk::convert {
 namespace {
@@ -169,7 +171,7 @@ bool RowPlan::is_null(std::uint32_t field, Datum datum) const {
   if (datum.kind == Datum::Kind::null) {
     return true;
   }
-  if (datum.kind == Datum::Kind::json) {
+  if (datum.kind == Datum::Kind::json || datum.kind == Datum::Kind::packed) {
     return datum.text == "null";
   }
   if (feed_of(field).spec.keeps_text()) {
@@ -205,6 +207,8 @@ Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
   if (feed.constant != nullptr) {
     datum.text = feed.constant->text;
     problem = write_constant(feed, settings.stamp, source_->origin, line, out);
+  } else if (datum.kind == Datum::Kind::packed) {
+    problem = value::encode_packed(feed.spec, datum.text, out);
   } else if (!is_null(field, datum)) {
     problem = datum.kind == Datum::Kind::json ? value::encode_json(feed.spec, datum.text, out)
                                               : write_text(pass, field, datum);
@@ -224,7 +228,11 @@ Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
     problem += "; with --null, only that marker is null";
   }
   return fmt::format("{} ({}) cannot take {}: {}", settings.space.describe_field(field),
-                     schema::type_name(feed.spec.type), base::quoted(datum.text), problem);
+                     schema::type_name(feed.spec.type),
+                     datum.kind == Datum::Kind::packed && feed.constant == nullptr
+                         ? value::shown(schema::Type::any, datum.text)
+                         : base::quoted(datum.text),
+                     problem);
 }
 
 void RowPlan::walk(const reader::RecordChunk& chunk) const {

@@ -38,6 +38,9 @@ class Feed {
   // Waits for the top of the input, and returns how its columns feed the fields.
   [[nodiscard]] std::string mapping();
   [[nodiscard]] bool generates_keys() const { return converter_.generates_keys(); }
+  [[nodiscard]] std::vector<std::uint32_t> generated_fields() const {
+    return converter_.generated_fields();
+  }
   // The share of the input that its first `rows` rows make up, or a negative number.
   [[nodiscard]] double fraction(std::uint64_t rows) const;
 

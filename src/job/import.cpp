@@ -4,6 +4,7 @@
 
 #include "job/dry_run.hpp"
 #include "job/load.hpp"
+#include "job/verify.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/batch/backoff.hpp"
 
@@ -56,8 +57,16 @@ void run_stages(const ImportOptions& options, iproto::Loop& loop, const Observer
   }
   ledger::ProgressFile progress(paths.progress(), [&] { loop.wake(); });
   const auto target = connect(options, loop, result);
-  load(options, paths, find_start(options, inputs, *target, progress, loop), *target, progress,
-       loop, observer, result);
+  Start start = find_start(options, inputs, *target, progress, loop);
+  std::optional<StoredRows> stored;
+  if (options.verify) {
+    start.witness = std::bind_front(
+        &StoredRows::keep, &stored.emplace(target->description(), start.progress.inputs, loop));
+  }
+  load(options, paths, std::move(start), *target, progress, loop, observer, result);
+  if (stored && result.ending == ImportResult::Ending::reached_end) {
+    result.verification = stored->verify(options.target);
+  }
 }
 
 }  // namespace

@@ -38,6 +38,9 @@ class Load {
                  {start_.progress.rewrites, start_.progress.reserved_keys}, start_.progress.inputs),
         receiver_{[this](const base::Origin& origin, std::span<base::Row> rows) {
                     ledger_.record(origin, rows);
+                    if (start_.witness) {
+                      start_.witness(rows);
+                    }
                   },
                   [this](std::unique_ptr<batch::RowChunk> chunk) {
                     start_.feed->recycle(std::move(chunk));

@@ -120,13 +120,7 @@ void Parking::note_key(const Row& row) {
 
 void Parking::spill(Lot& lot) {
   if (!file_) {
-    std::string name = directory_ / "ttbulk-XXXXXX";
-    const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor < 0) {
-      base::throw_errno("create", name);
-    }
-    ::unlink(name.c_str());
-    file_.emplace(descriptor, name);
+    file_ = base::nameless_file(directory_);
   }
   file_->write(lot.bytes.view());
   base::Buffer().swap(lot.bytes);
@@ -159,6 +153,7 @@ std::unique_ptr<batch::RowChunk> Parking::take() {
     if (!row.settled() && row.key != 0 && !overwritten_by_.empty() &&
         overwritten_by_[target::primary_key(space_, row.tuple)] > row.position) {
       row.state = Row::State::stored;
+      row.tuple = {};
     }
   }
   return chunk;

@@ -18,6 +18,8 @@ struct Start {
   std::unique_ptr<Parking> parked;
   std::unique_ptr<Feed> feed;
   std::uint64_t ignored = 0;
+  // If set, is shown the rows that are booked. It must not throw.
+  std::function<void(std::span<const base::Row>)> witness;
 };
 
 // The progress of a job that has done nothing yet.

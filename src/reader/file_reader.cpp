@@ -87,6 +87,10 @@ FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
   if (can_read_again(name)) {
     source_->rescan = std::bind_front(rescan, setup_, index, name);
   }
+  if (format.syntax == Syntax::msgpack) {
+    open_msgpack();
+    return;
+  }
   refuse_misnamed(stated);
   skip_rows();
   if (hints_.whole_lines) {

@@ -39,6 +39,7 @@ class FileReader {
   void skip_rows();
   void open_lines();
   void open_json(const Format& format);
+  void open_msgpack();
   void open_table(const Format& format);
   // Settles the grammar, and returns the first records under it.
   Sample choose_grammar(const Format& format);

@@ -26,6 +26,7 @@ constexpr std::array kFormats{
     Format{"json", Syntax::json, 0, ".jsonl"},
     Format{"jsonl", Syntax::json_lines, 0, ".jsonl"},
     Format{"ndjson", Syntax::json_lines, 0, ".jsonl"},
+    Format{"msgpack", Syntax::msgpack, 0, ".msgpack"},
     Format{"fixed", Syntax::fixed, 0, ".txt"},
 };
 
@@ -78,8 +79,9 @@ void check(const Options& options) {
   const Format* format = find_format(options.format);
   require(
       options.format.empty() || format != nullptr,
-      fmt::format("--format: {} is unknown; use csv, tsv, postgres, mysql, json, jsonl or fixed",
-                  base::quoted(options.format)));
+      fmt::format(
+          "--format: {} is unknown; use csv, tsv, postgres, mysql, json, jsonl, msgpack or fixed",
+          base::quoted(options.format)));
   require(options.columns.empty() || options.layout.empty(),
           "--columns and --layout both give the columns; pass one of them");
   require(format == nullptr || (format->syntax == Syntax::fixed) == gives_columns(options),

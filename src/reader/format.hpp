@@ -8,7 +8,7 @@
 
 namespace ttbulk::reader {
 
-enum class Syntax : std::uint8_t { csv, postgres, mysql, fixed, json, json_lines };
+enum class Syntax : std::uint8_t { csv, postgres, mysql, fixed, json, json_lines, msgpack };
 
 struct Format {
   std::string_view name;

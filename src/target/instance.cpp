@@ -60,6 +60,18 @@ std::unique_ptr<iproto::Connection> connect(iproto::Loop& loop, const iproto::Ad
       loop, address, iproto::Timeouts{options.connect_timeout, options.timeout});
 }
 
+schema::Space require_local_space(iproto::Connection& connection, const std::string& name,
+                                  const Options& options) {
+  auto space = describe_local_space(connection, name);
+  if (!space) {
+    throw base::Error(
+        fmt::format("space {} does not exist on {}, or user {} has no access to it",
+                    base::quoted(name), connection.name(),
+                    base::quoted(options.addresses.front().credentials.user.value_or("guest"))));
+  }
+  return std::move(*space);
+}
+
 Ballot ask_ballot(iproto::Connection& connection) {
   return read_ballot(connection.ask(Request::vote()));
 }
@@ -84,14 +96,7 @@ Instance::Instance(std::unique_ptr<iproto::Connection> connection, const Options
       options_(options),
       acknowledged_(acknowledged),
       replica_set_(std::move(replica_set)) {
-  auto space = describe_local_space(*connection_, options.space);
-  if (!space) {
-    throw base::Error(
-        fmt::format("space {} does not exist on {}, or user {} has no access to it",
-                    base::quoted(options.space), connection_->name(),
-                    base::quoted(options.addresses.front().credentials.user.value_or("guest"))));
-  }
-  space_ = std::move(*space);
+  space_ = require_local_space(*connection_, options.space, options);
   facts_ = connection_->ask(Request::eval(
       lua::install_writer, pack_array(space_.id, options.replace, options.rollback_on_error,
                                       Packed{packed_condition_codes()})));

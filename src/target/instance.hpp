@@ -17,6 +17,9 @@ struct Ballot {
 [[nodiscard]] std::unique_ptr<iproto::Connection> connect(iproto::Loop& loop,
                                                           const iproto::Address& address,
                                                           const Options& options);
+// Throws if this user sees no such space.
+[[nodiscard]] schema::Space require_local_space(iproto::Connection& connection,
+                                                const std::string& name, const Options& options);
 [[nodiscard]] Ballot ask_ballot(iproto::Connection& connection);
 [[noreturn]] void throw_read_only(const iproto::Connection& connection);
 // A server's answer to a lookup: `tuple` is nil if there is none.

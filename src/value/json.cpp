@@ -62,7 +62,9 @@ Problem put_date(const Spec& spec, const Leaf& leaf, base::Buffer& out) {
 }
 
 Problem put_leaf(const Spec& spec, const Leaf& leaf, base::Buffer& out) {
-  const Type type = is_open(spec.type) ? leaf.type : spec.type;
+  const bool stays_decimal = spec.type == Type::number && leaf.type == Type::decimal &&
+                             server_has(spec.server, leaf.type) && is_json_number(leaf.text);
+  const Type type = is_open(spec.type) || stays_decimal ? leaf.type : spec.type;
   if (leaf.type == Type::datetime) {
     return put_date(spec, leaf, out);
   }

@@ -37,6 +37,27 @@ Line watched(const std::string& where, bool cluster) {
           Measure::delay};
 }
 
+// Export, verify and checksum of the rows that `import` loads.
+void add_reading(std::vector<Line>& lines, const Work& import, const std::string& where) {
+  const auto reading = [&](const std::string& name, Loader loader) {
+    return Work{.name = name + ", " + where,
+                .loader = loader,
+                .cluster = import.cluster,
+                .replay = import.replay,
+                .before = Before::finished_job};
+  };
+  Work dump = reading("", Loader::dump_script);
+  dump.name = import.cluster ? "Lua dump through crud" : "Lua dump by net.box";
+  const std::vector<Line> timed{{reading("export", Loader::export_csv), dump, 3},
+                                {reading("verify", Loader::verify), import, 1},
+                                {reading("checksum", Loader::checksum), import, 1}};
+  lines.insert(lines.end(), timed.begin(), timed.end());
+  for (const Line& line : import.cluster ? std::vector<Line>() : timed) {
+    lines.push_back({large(line.work), {}, 100, Measure::memory});
+    lines.push_back({large(line.work), line.work, 1.2, Measure::growth});
+  }
+}
+
 }  // namespace
 
 std::vector<Section> all_sections() {
@@ -74,6 +95,11 @@ std::vector<Section> all_sections() {
   const Format json_lines{.extension = "jsonl", .header = false, .json = true};
   const Format json_array{.extension = "json", .header = false, .json = true, .array = true};
   const test::Strings columns{"--columns=1+40,41+40,81+40,121+40,161+40,201+40,241+40,281+40"};
+
+  std::vector<Line> reading;
+  add_reading(reading, plain, "plain");
+  add_reading(reading, direct, "direct");
+  add_reading(reading, crud, "crud");
 
   return {
       {"cluster", "Router and two storages",
@@ -135,6 +161,7 @@ std::vector<Section> all_sections() {
          1.2,
          Measure::time},
         {{.name = "zstd", .format = {.extension = "csv.zst", .compressor = "zstd"}}, plain}}},
+      {"scan", "Export, verify and checksum", reading},
   };
 }
 

@@ -88,7 +88,38 @@ class Trial {
         });
       case Loader::idle:
         return timed([] { std::this_thread::sleep_for(kIdleTime); });
+      case Loader::export_csv:
+      case Loader::dump_script:
+        return dump();
+      case Loader::verify:
+        return read_back(
+            {"verify", servers_.uri(), text().paths[0], std::string(kSpace), "--exact"},
+            fmt::format(" {}\nmissing:", data_.rows));
+      case Loader::checksum:
+        return read_back({"checksum", servers_.uri(), std::string(kSpace)},
+                         fmt::format(" {}\n", data_.rows));
     }
+  }
+
+  void read_back(const Strings& arguments, const std::string& says) {
+    test::Command command = test::ttbulk_command(
+        directory_,
+        arguments + (work_.replay == Replay::crud ? Strings{"--route=crud"} : Strings()));
+    command.patience = kPatience;
+    const test::Outcome outcome = succeeded(test::run(command));
+    require((outcome.out + outcome.err).find(says) != std::string::npos,
+            "ttbulk did not read every row: " + outcome.out + outcome.err);
+    record(outcome);
+  }
+
+  void dump() {
+    if (work_.loader == Loader::dump_script) {
+      record(succeeded(test::run(script("dump", {"dump.csv", work_.cluster ? "crud" : "box"}))));
+    } else {
+      read_back({"export", servers_.uri(), std::string(kSpace), "dump.csv"}, "exported");
+    }
+    const test::Outcome lines = test::run({.arguments = {"wc", "-l", directory_.path("dump.csv")}});
+    require(std::stol(lines.out) == data_.rows, "the file lacks rows: " + lines.out);
   }
 
   // Only a cluster can compute bucket_id, so the file for a plain instance has that column.

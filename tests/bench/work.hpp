@@ -15,6 +15,11 @@ enum class Loader {
   replay,
   fccp,
   idle,  // Nothing is loaded.
+  // These read what an import has left.
+  export_csv,
+  verify,
+  checksum,
+  dump_script,  // Lua: a net.box client.
 };
 
 // What the space and the working directory hold when the clock starts.

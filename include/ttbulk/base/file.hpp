@@ -31,4 +31,7 @@ class File {
   std::string name_;
 };
 
+// A new file in `directory` that has no name, and so goes when it is closed.
+[[nodiscard]] File nameless_file(const std::string& directory);
+
 }  // namespace ttbulk::base

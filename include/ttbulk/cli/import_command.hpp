@@ -4,11 +4,9 @@
 
 #include "ttbulk/job/import.hpp"
 
-namespace CLI {
-class App;
-}
-
 namespace ttbulk::cli {
+
+class CommandLine;
 
 struct ImportRequest {
   job::ImportOptions job;
@@ -20,7 +18,7 @@ struct ImportRequest {
 // The arguments and flags of `ttbulk import`.
 class ImportCommand {
  public:
-  explicit ImportCommand(CLI::App& app);
+  explicit ImportCommand(CommandLine& line);
   ~ImportCommand();
 
   // After parsing. Throws base::UsageError.

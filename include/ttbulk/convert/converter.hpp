@@ -73,6 +73,8 @@ class Converter {
   // Whether one thread must convert every chunk, in order, as a script with state needs.
   [[nodiscard]] bool sequential() const;
 
+  // The fields to which another Stamp would give other values.
+  [[nodiscard]] std::vector<std::uint32_t> generated_fields() const;
   // Whether another Stamp would give the same record another primary key.
   [[nodiscard]] bool generates_keys() const;
 

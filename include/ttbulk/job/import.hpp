@@ -4,11 +4,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ttbulk/batch/options.hpp"
 #include "ttbulk/convert/options.hpp"
+#include "ttbulk/job/verification.hpp"
 #include "ttbulk/ledger/counters.hpp"
 #include "ttbulk/ledger/paths.hpp"
 #include "ttbulk/reader/options.hpp"
@@ -27,6 +29,7 @@ struct ImportOptions {
   // As --operation gave it. --on-exist=replace also replaces, but progress is not bound to that.
   std::string operation = "insert";
   bool resume = false;
+  bool verify = false;
   unsigned threads = 1;
 };
 
@@ -47,6 +50,8 @@ struct ImportResult {
   std::vector<std::string> error_files;
   std::string log_file;
   std::string progress_file;
+  // Under --verify, once the run has reached the end.
+  std::optional<Verification> verification;
 };
 
 // Told often how far the run is. `fraction` is negative where the input's size is unknown.

@@ -23,6 +23,8 @@ enum class Shape : std::uint8_t {
   columns,
   // One cell, holding a JSON object or array.
   json,
+  // One cell, holding a msgpack array.
+  msgpack,
 };
 
 // What was learned from the top of one file. It does not change afterwards.

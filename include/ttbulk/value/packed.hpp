@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "ttbulk/value/spec.hpp"
+
+namespace ttbulk::value {
+
+// Stores a well-formed msgpack value, other than nil, in a field. One of the field's own type stays
+// as it is, though an integer gets its shortest form; any other is read by its text. What a server
+// could not decode is a problem, since the box writer hands it bytes unchecked.
+[[nodiscard]] Problem encode_packed(const Spec& spec, std::string_view value, base::Buffer& out);
+
+}  // namespace ttbulk::value

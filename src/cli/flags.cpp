@@ -1,0 +1,195 @@
+#include "cli/flags.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include <CLI/CLI.hpp>
+
+#include "ttbulk/base/file.hpp"
+#include "ttbulk/base/log.hpp"
+#include "ttbulk/cli/input_flags.hpp"
+
+namespace ttbulk::cli {
+namespace {
+
+using base::UsageError;
+
+constexpr double kLongestWait = 1e6;
+
+std::optional<std::string> from_environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+}
+
+}  // namespace
+
+CommandLine::CommandLine(const std::string& version)
+    : app_(std::make_unique<CLI::App>("Bulk-loads data into Tarantool", "ttbulk")) {
+  app_->set_version_flag("--version", "ttbulk " + version);
+  app_->require_subcommand(1);
+}
+
+CommandLine::~CommandLine() = default;
+
+CLI::App& CommandLine::add_command(const std::string& name, const std::string& help,
+                                   std::vector<std::string>& arguments, const std::string& usage) {
+  CLI::App& command = *app_->add_subcommand(name, help);
+  command.allow_extras();
+  command.add_option("ARGUMENTS", arguments, usage)->type_name("");
+  arguments_[name] = &arguments;
+  return command;
+}
+
+bool CommandLine::parse(int count, char** words) {
+  // As in `tt crud import` and `tt crud export`.
+  const int skipped = count > 1 && std::string_view(words[1]) == "crud" ? 1 : 0;
+  try {
+    app_->parse(count - skipped, words + skipped);
+  } catch (const CLI::Success& help) {
+    app_->exit(help);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(chosen().empty() ? "expected a command: import, verify, checksum or export"
+                                      : error.what());
+  }
+  for (const std::string& extra : app_->get_subcommands().front()->remaining()) {
+    if (extra.starts_with("-:")) {
+      arguments_[chosen()]->push_back(extra);  // Stdin and a space, though it looks like a flag.
+    } else if (extra != "--") {
+      // Its value may be a password.
+      throw UsageError("unknown flag " +
+                       extra.substr(0, extra.starts_with("--") ? extra.find('=') : 2));
+    }
+  }
+  return true;
+}
+
+std::string CommandLine::chosen() const {
+  return app_->get_subcommands().empty() ? "" : app_->get_subcommands().front()->get_name();
+}
+
+CLI::Option* Section::text(const std::string& names, const std::string& kind,
+                           const std::string& help,
+                           const std::function<void(const std::string&)>& store) {
+  return command_.add_option_function<std::string>(names, store, help)
+      ->type_name(kind)
+      ->group(title_)
+      ->take_last();
+}
+
+void Section::list(const std::string& name, const std::string& kind, char separator,
+                   std::vector<std::string>& target, const std::string& help) {
+  command_.add_option(name, target, help)
+      ->type_name(kind)
+      ->group(title_)
+      ->allow_extra_args(false)
+      ->delimiter(separator);
+}
+
+void Section::choice(const std::string& names, const std::vector<std::string>& choices,
+                     std::string& target, const std::string& help) {
+  text(names, "", target, help)->check(CLI::IsMember(choices));
+}
+
+void Section::seconds(const std::string& name, std::chrono::duration<double>& target,
+                      const std::string& help) {
+  text(name, "SECONDS", fmt::format("{} ({:g})", help, target.count()),
+       [name, &target](const std::string& value) {
+         target = std::chrono::duration<double>(parse_number(name, value, 0.001, kLongestWait));
+       });
+}
+
+CLI::Option* Section::toggle(const std::string& names, bool& target, const std::string& help) {
+  return command_.add_flag(names, target, help)->group(title_);
+}
+
+void ServerFlags::add(CLI::App& command, target::Options& options) {
+  Section server(command, "Server");
+  server.text("-u,--username", "NAME", credentials_.user, "Else the URI's, else TT_CLI_USERNAME");
+  CLI::Option* password = server.text("-p,--password", "TEXT", credentials_.password,
+                                      "Else the URI's, else TT_CLI_PASSWORD");
+  server.text("--password-file", "FILE", password_file_, "Its first line is the password")
+      ->excludes(password);
+  server.seconds("--connect-timeout", options.connect_timeout, "Wait for a connection");
+  server.seconds("--timeout", options.timeout, "Wait for a reply");
+  Section(command, "Clusters")
+      .choice("--route", {"auto", "box", "crud", "direct"}, options.route, "The way in (auto)");
+}
+
+void ServerFlags::take(const std::string& uris, target::Options& options) {
+  options.addresses = iproto::parse_addresses(uris);
+  if (password_file_) {
+    const std::string content = base::File(*password_file_, O_RDONLY).read_all();
+    credentials_.password = content.substr(0, content.find_first_of("\r\n"));
+  }
+  for (iproto::Address& address : options.addresses) {
+    auto& [user, password] = address.credentials;
+    user = credentials_.user ? credentials_.user
+           : user            ? user
+                             : from_environment("TT_CLI_USERNAME");
+    password = credentials_.password ? credentials_.password
+               : password            ? password
+                                     : from_environment("TT_CLI_PASSWORD");
+    if (credentials_.password && !user) {
+      throw UsageError("a password needs a user: give --username");
+    }
+  }
+}
+
+void InputFlags::add(CLI::App& command, job::ImportOptions& options) {
+  add_reader_flags(command, options.reader);
+  add_convert_flags(command, options.convert);
+  Section rows(command, "Rows");
+  rows.choice("--operation", {"insert", "replace"}, options.operation,
+              "Whether a key keeps its first row or its last (insert)");
+  rows.choice("--bucket-id", {"keep", "compute"}, bucket_id_,
+              "Trust or ignore the input's bucket ids");
+  rows.toggle("--keep-bucket-id", keep_bucket_id_, "The same as --bucket-id=keep");
+  rows.number<unsigned>("--threads", 1, 256, threads_,
+                        "Threads that convert (half the cores, up to 4)");
+}
+
+void InputFlags::take(job::ImportOptions& options) const {
+  options.target.replace = options.operation == "replace";
+  if (keep_bucket_id_ && bucket_id_ == "compute") {
+    throw UsageError("--keep-bucket-id contradicts --bucket-id=compute");
+  }
+  if (keep_bucket_id_ || bucket_id_ == "keep") {
+    options.batch.given_buckets = batch::GivenBuckets::keep;
+  }
+  options.convert.ignore_bucket_id = bucket_id_ == "compute";
+  // An import leaves cores for its own writing, and for a server on the same host.
+  options.threads = threads_.value_or(
+      std::clamp(std::thread::hardware_concurrency() / (options.target.dry_run ? 1 : 2), 1U, 4U));
+}
+
+void take_inputs_and_space(const std::vector<std::string>& arguments, job::ImportOptions& options) {
+  const auto colon = arguments.size() == 2 ? arguments[1].rfind(':') : std::string::npos;
+  if (colon != std::string::npos) {
+    options.inputs = {colon == 0 ? "-" : arguments[1].substr(0, colon)};
+    options.target.space = arguments[1].substr(colon + 1);
+  } else if (arguments.size() >= 3) {
+    options.inputs.assign(arguments.begin() + 1, arguments.end() - 1);
+    options.target.space = arguments.back();
+  }
+  if (options.target.space.empty()) {
+    throw UsageError("expected URI FILE SPACE, or URI FILE:SPACE");
+  }
+}
+
+void add_verbosity_flags(CLI::App& command, bool& quiet, bool& verbose) {
+  Section output(command, "Output");
+  CLI::Option* silent = output.toggle("-q,--quiet", quiet, "Print nothing on success");
+  output.toggle("-v,--verbose", verbose, "Say more")->excludes(silent);
+}
+
+void set_verbosity(bool quiet, bool verbose) {
+  base::set_verbosity(quiet     ? base::Verbosity::quiet
+                      : verbose ? base::Verbosity::verbose
+                                : base::Verbosity::normal);
+}
+
+}  // namespace ttbulk::cli

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/base/text.hpp"
+#include "ttbulk/job/import.hpp"
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+// What the commands' flags have in common. CLI11 is slow to compile, and stays behind this header.
+namespace ttbulk::cli {
+
+class CommandLine {
+ public:
+  explicit CommandLine(const std::string& version);
+  ~CommandLine();
+
+  // `usage` describes the words that parsing puts into `arguments`.
+  CLI::App& add_command(const std::string& name, const std::string& help,
+                        std::vector<std::string>& arguments, const std::string& usage);
+  // False once it has printed the help or the version. Throws base::UsageError.
+  [[nodiscard]] bool parse(int count, char** words);
+  // The command's name, as far as parsing got; empty for none.
+  [[nodiscard]] std::string chosen() const;
+
+ private:
+  std::unique_ptr<CLI::App> app_;
+  // By command.
+  std::map<std::string, std::vector<std::string>*> arguments_;
+};
+
+template <typename Number>
+Number parse_number(std::string_view flag, std::string_view text, Number least, Number most) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() ||
+      !(number >= least && number <= most)) {
+    throw base::UsageError(fmt::format("{}: expected a number from {} to {}, not {}", flag, least,
+                                       most, base::quoted(text)));
+  }
+  return number;
+}
+
+// Adds the flags of one section of --help.
+class Section {
+ public:
+  Section(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
+
+  CLI::Option* text(const std::string& names, const std::string& kind, const std::string& help,
+                    const std::function<void(const std::string&)>& store);
+
+  template <typename Target>
+  CLI::Option* text(const std::string& names, const std::string& kind, Target& target,
+                    const std::string& help) {
+    return text(names, kind, help, [&target](const std::string& value) { target = value; });
+  }
+
+  template <typename Number, typename Target>
+  void number(const std::string& name, Number least, Number most, Target& target,
+              const std::string& help) {
+    text(name, "N", help, [=, &target](const std::string& value) {
+      target = parse_number(name, value, least, most);
+    });
+  }
+
+  // May be repeated, and with a `separator` takes several values at once.
+  void list(const std::string& name, const std::string& kind, char separator,
+            std::vector<std::string>& target, const std::string& help);
+  void choice(const std::string& names, const std::vector<std::string>& choices,
+              std::string& target, const std::string& help);
+  void seconds(const std::string& name, std::chrono::duration<double>& target,
+               const std::string& help);
+  CLI::Option* toggle(const std::string& names, bool& target, const std::string& help);
+
+ private:
+  CLI::App& command_;
+  std::string title_;
+};
+
+// Where the server is, and who connects. `options` must outlive parsing, here and below.
+class ServerFlags {
+ public:
+  void add(CLI::App& command, target::Options& options);
+  // After parsing.
+  void take(const std::string& uris, target::Options& options);
+
+ private:
+  iproto::Credentials credentials_;
+  std::optional<std::string> password_file_;
+};
+
+// What decides the rows that an input stands for.
+class InputFlags {
+ public:
+  void add(CLI::App& command, job::ImportOptions& options);
+  // After parsing.
+  void take(job::ImportOptions& options) const;
+
+ private:
+  std::string bucket_id_;
+  bool keep_bucket_id_ = false;
+  std::optional<unsigned> threads_;
+};
+
+// From URI FILE... SPACE, or URI FILE:SPACE.
+void take_inputs_and_space(const std::vector<std::string>& arguments, job::ImportOptions& options);
+
+void add_verbosity_flags(CLI::App& command, bool& quiet, bool& verbose);
+void set_verbosity(bool quiet, bool verbose);
+
+}  // namespace ttbulk::cli
