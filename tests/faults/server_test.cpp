@@ -291,9 +291,10 @@ ROUTE_CASE("a server that takes nothing does not make memory grow",
     scenario.dir.append(scenario.input, lines);
   }
   scenario.deployment.proxy().arm(Fault::hold, 5000000);
-  const Result result = scenario.run({"--timeout=1.5", "--connect-timeout=0.1", "--retry-limit=0"});
+  const Result result = scenario.run({"--timeout=1.5", "--retry-limit=0"});
   scenario.deployment.proxy().release();
   expect(result, {.exit = 1, .imported = any});
+  CHECK(scenario.deployment.proxy().struck() == 1);
   CHECK(result.peak_rss_kib < 100 * 1024);
 }
 

@@ -100,6 +100,10 @@ ROUTE_CASE("a wrong login, space or right fails at once, and is no row's fault",
     says = {"nowhere"};
   }
   SECTION("no right to write") {
+    // This user never gets the direct route, and before 1.6 crud writes as its own user.
+    if (route == Route::direct || (route == Route::crud && !environment("TTBULK_CRUD").empty())) {
+      return;
+    }
     scenario.uri = scenario.deployment.uri(User::clerk);
     scenario.on_masters("box.schema.user.revoke('clerk', 'write', 'space', space.name)");
     says = {"denied"};
@@ -173,8 +177,11 @@ TEST_CASE("a peer that does not speak the protocol gives a clear error") {
       }
     });
     scenario.uri = uri_of(User::loader, mock.address());
-    const Result result =
-        scenario.import("1,a\n", no_second_try + Strings{"--connect-timeout=0.3", "--timeout=0.3"});
+    // A reply that is plainly wrong must not be left to a timeout, however slow the machine.
+    const std::string patience =
+        test.says == "malformed" || test.says == "Tarantool" ? "60" : "0.3";
+    const Result result = scenario.import(
+        "1,a\n", no_second_try + Strings{"--connect-timeout", patience, "--timeout", patience});
     expect(result, {.exit = 1, .says = {test.says, mock.address()}});
     CHECK(result.err.find('\x1b') == std::string::npos);
   }

@@ -9,7 +9,8 @@ local other_crud = os.getenv('TTBULK_CRUD')
 if other_crud ~= nil and other_crud ~= '' then
     -- Tarantool's own loaders may come before package.path, and so find the installed version.
     table.insert(package.loaders, 1, function(name)
-        local file = package.searchpath(name, other_crud .. '/?.lua')
+        local path = ('%s/?.lua;%s/?/init.lua'):format(other_crud, other_crud)
+        local file = package.searchpath(name, path)
         return file and assert(loadfile(file))
     end)
 end
