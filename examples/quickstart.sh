@@ -57,7 +57,7 @@ ttbulk_exits 0 import "$uri" products.csv products --on-error=skip --progress
 say "What the server holds"
 "$tarantool" -e "
   local rows = require('net.box').connect('$uri').space.products:select()
-  for _, row in ipairs(rows) do print(row) end
+  for _, row in ipairs(rows) do print(row:unpack()) end
   os.exit(#rows == 5 and 0 or 1)"
 
 say "Done. The binary is build/ttbulk"

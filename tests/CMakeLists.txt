@@ -46,6 +46,13 @@ foreach(suite import faults formats types scan)
   endif()
 endforeach()
 
+# ctest hides what a passing suite prints, so one case of each optional kind also stands alone, and
+# shows in the summary when this machine cannot run that kind.
+add_test(NAME real_crud_and_vshard COMMAND test_import examples/cluster)
+add_test(NAME public_corpus COMMAND test_import "airports.csv*")
+set_tests_properties(real_crud_and_vshard PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
+set_tests_properties(public_corpus PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: the public")
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(bench)
 endif()
