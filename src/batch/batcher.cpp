@@ -40,6 +40,7 @@ Batcher::Batcher(target::Target& target, iproto::Loop& loop, const target::Optio
       settler_(target, options, replace_, std::move(inputs)),
       reserver_(target, inheritance.reserved_keys),
       backoff_(loop, options.retry),
+      settled_earlier_(inheritance.settled_any),
       rewrites_(std::max(inheritance.rewrites, target.description().rewrites)) {}
 
 void Batcher::admit(std::unique_ptr<RowChunk> chunk) {
@@ -77,6 +78,7 @@ std::optional<base::Position> Batcher::wanted_horizon(std::size_t least_lead) {
     if (reach(lead / 2) > announced_) {
       noting_trouble([&] {
         const base::Position horizon = reach(lead);
+        reserver_.forget_before(window_[0].position);
         window_.visit_new_chunks(horizon, [&](RowChunk& chunk) { reserver_.reserve(chunk); });
         announced_ = horizon;
         has_news_ = true;
@@ -242,9 +244,12 @@ void Batcher::settle_doubts() {
       end = window_[index].state == State::in_doubt ? index + 1 : end;
     }
   }
+  // A trigger that was never seen at work may rewrite even the key.
+  const bool untried = rewrites_ != base::Rewrites::nothing && !stored_any_ && !settled_earlier_;
   const bool patient = Clock::now() < patient_until_;
   try {
-    noting_trouble([&] { settler_.settle(rows, rewrites_, patient); });
+    noting_trouble(
+        [&] { settler_.settle(rows, untried ? base::Rewrites::keys : rewrites_, patient); });
   } catch (const Unsettled&) {
     frontier_ = std::max(frontier_, end);
     throw;

@@ -78,6 +78,14 @@ void KeyReserver::reserve(RowChunk& chunk) {
   apply(chunk);
 }
 
+void KeyReserver::forget_before(base::Position line) {
+  constexpr std::size_t kBlocksKept = 1000;
+  while (blocks_.size() > kBlocksKept &&
+         blocks_.begin()->first + blocks_.begin()->second.count <= line) {
+    blocks_.erase(blocks_.begin());
+  }
+}
+
 std::vector<base::KeyBlock> KeyReserver::blocks() const {
   std::vector<base::KeyBlock> blocks;
   for (const auto& [line, block] : blocks_) {

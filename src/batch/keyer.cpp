@@ -97,6 +97,15 @@ Keyer::Keyer(const target::Description& target, const Options& options, bool has
   fields_.resize(needed);
 }
 
+bool Keyer::compares_keys(const schema::Space& space) {
+  const auto plain = [](const schema::KeyPart& part) {
+    return !part.collated && part.path.empty();
+  };
+  return std::ranges::all_of(space.indexes, [&](const schema::Index& index) {
+    return !index.unique || (!index.functional && std::ranges::all_of(index.parts, plain));
+  });
+}
+
 std::size_t Keyer::other_key_count(const schema::Space& space) {
   return static_cast<std::size_t>(std::ranges::count(space.indexes, true, &schema::Index::unique)) -
          1;
@@ -251,7 +260,8 @@ void Keyer::check_given_bucket(Row& row, std::uint32_t computed) const {
 }
 
 void Keyer::leave_to_other_parts(Row& row) const {
-  const std::uint64_t lot = row.key != 0 ? row.key >> 32U : base::line_of(row.position);
+  const std::uint64_t lot =
+      row.key != 0 && !by_line_ ? row.key >> 32U : base::line_of(row.position);
   if (row.state != Row::State::ignored && lot % options_.part.count + 1 != options_.part.number) {
     // Once mended, a bad line may belong to any part, so all of them come back to it.
     row.deferred = row.state == Row::State::rejected;

@@ -31,6 +31,11 @@ Pacer::Pacer(const target::Target& target, const Options& options,
   if (hidden_order && (description.through_lua || description.space.vinyl)) {
     pace_.depth = 1;
   }
+  // Keys that cannot be compared all look alike, and would each need a batch. Only vinyl's
+  // requests overtake each other; elsewhere a later row wins only if the server fails in mid-batch.
+  if (!Keyer::compares_keys(description.space) && !(pace_.per_row && description.space.vinyl)) {
+    pace_.distinct_keys = false;
+  }
   if (options.batch_size) {
     // A request per row leaves no batch to size, only the number of requests that are open.
     pace_.batch_rows = target.description().pace.per_row
@@ -76,6 +81,9 @@ void Pacer::sent(std::size_t rows) {
 }
 
 std::size_t Pacer::lead(bool sparing) const {
+  if (options_.rate_limit && *options_.rate_limit * kLeadTime.count() < kLeastLead) {
+    return 2 + static_cast<std::size_t>(*options_.rate_limit * kLeadTime.count());
+  }
   const std::size_t least = 2 * std::max(window(), options_.batch_size ? full_slice_ : 0);
   if (sparing) {
     return least;

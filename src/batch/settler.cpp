@@ -101,6 +101,9 @@ std::string_view Settler::conclude(Row& row, Finding finding, Rewrites rewrites,
       row.suspect = !replace_ && !row.rechecked && claim(row);
       break;
     case Finding::other_row:
+      if (row.contested) {
+        return "a later line with an equal key may have replaced them";
+      }
       if (row.reserved_key) {
         return "other rows are stored under the keys that were reserved for them";
       }
@@ -111,8 +114,8 @@ std::string_view Settler::conclude(Row& row, Finding finding, Rewrites rewrites,
       state = patient && replace_ ? State::in_doubt : State::ready;
       break;
     case Finding::hidden:
-      if (!replace_ && options_.on_duplicate != OnDuplicate::skip) {
-        return "this user cannot look them up";
+      if (row.contested || (!replace_ && options_.on_duplicate != OnDuplicate::skip)) {
+        return "this user cannot look them up, or the primary key has a JSON path";
       }
       state = patient && replace_ ? State::in_doubt : State::ready;
       break;

@@ -92,7 +92,8 @@ std::vector<Address> parse_addresses(std::string_view uris) {
   for (;;) {
     const auto comma = uris.find(',', search_from);
     const std::string_view uri = base::trimmed(uris.substr(0, comma));
-    if (comma != kNone && !try_parse(uri) && uris.find('@', comma) != kNone) {
+    const bool lacks_login = addresses.empty() && uri.find('@') == kNone;
+    if (comma != kNone && (lacks_login || !try_parse(uri)) && uris.find('@', comma) != kNone) {
       search_from = comma + 1;  // The comma is part of a password.
       continue;
     }

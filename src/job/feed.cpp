@@ -109,6 +109,9 @@ Feed::~Feed() { stop_.request_stop(); }
 
 void Feed::work(const std::stop_token& stop) {
   Worker worker{{}, {}, batch::Keyer(target_, options_.batch, !options_.target.dry_run)};
+  if (converter_.generates_keys()) {
+    worker.keyer.share_by_line();
+  }
   for (bool more = true; more;) {
     if (std::unique_lock lock(mutex_); !has_room_.wait(lock, stop, [&] {
           return slot_bytes_ < kWaitingBytes;

@@ -35,7 +35,9 @@ class Load {
                             base::quoted(options.target.space),
                             options.target.addresses.front().text())),
         batcher_(target, loop, options.target, options.batch,
-                 {start_.progress.rewrites, start_.progress.reserved_keys}, start_.progress.inputs),
+                 {start_.progress.rewrites, start_.progress.reserved_keys,
+                  start_.progress.settled.rows != 0},
+                 start_.progress.inputs),
         receiver_{[this](const base::Origin& origin, std::span<base::Row> rows) {
                     ledger_.record(origin, rows);
                     if (start_.witness) {

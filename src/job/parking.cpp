@@ -109,12 +109,16 @@ void Parking::park(const batch::RowChunk& chunk) {
 }
 
 void Parking::note_key(const Row& row) {
-  std::string key = target::primary_key(space_, row.tuple);
   if (!row.settled()) {
-    overwritten_by_.try_emplace(std::move(key), 0);
-  } else if (const auto parked = overwritten_by_.find(key);
-             parked != overwritten_by_.end() && row.state == Row::State::ignored) {
-    parked->second = row.position;
+    contested_by_.try_emplace(row.key, 0);
+    overwritten_by_.try_emplace(target::primary_key(space_, row.tuple), 0);
+  } else if (const auto rival = contested_by_.find(row.key);
+             rival != contested_by_.end() && row.state == Row::State::ignored) {
+    rival->second = row.position;
+    if (const auto parked = overwritten_by_.find(target::primary_key(space_, row.tuple));
+        parked != overwritten_by_.end()) {
+      parked->second = row.position;
+    }
   }
 }
 
@@ -150,10 +154,9 @@ std::unique_ptr<batch::RowChunk> Parking::take() {
   for (std::string_view bytes = chunk->originals.view(); !bytes.empty();) {
     unpack_row(bytes, *chunk);
     Row& row = chunk->rows.back();
-    if (!row.settled() && row.key != 0 && !overwritten_by_.empty() &&
-        overwritten_by_[target::primary_key(space_, row.tuple)] > row.position) {
-      row.state = Row::State::stored;
-      row.tuple = {};
+    if (replace_ && !row.settled() && contested_by_[row.key] > row.position) {
+      row.contested = overwritten_by_[target::primary_key(space_, row.tuple)] < row.position;
+      row.state = row.contested ? Row::State::in_doubt : Row::State::stored;
     }
   }
   return chunk;

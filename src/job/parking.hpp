@@ -45,6 +45,8 @@ class Parking {
   bool rewound_ = false;
   // For each parked key, the last ignored line that has it.
   std::unordered_map<std::string, base::Position> overwritten_by_;
+  // The same by key hash, which also joins keys that only the index takes for equal.
+  std::unordered_map<std::uint64_t, base::Position> contested_by_;
 };
 
 }  // namespace ttbulk::job

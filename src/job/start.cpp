@@ -14,7 +14,8 @@ namespace {
 
 using ledger::Progress;
 
-constexpr std::size_t kFirstRowsCompared = 8;
+// A few rows may recur by chance; one sample in eight means that the inputs overlap.
+constexpr std::size_t kSamplesPerRepeat = 8;
 
 bool intersect(const std::set<std::string>& left, const std::set<std::string>& right) {
   return std::ranges::any_of(left, [&](const std::string& name) { return right.contains(name); });
@@ -46,7 +47,9 @@ std::vector<std::string> known_first(const std::vector<std::string>& inputs,
 // What the part of the input that an earlier run covered holds now.
 struct Survey {
   ledger::Fingerprint settled;
-  std::vector<std::uint64_t> first_rows;
+  std::optional<std::uint64_t> first_row;
+  // The earlier run's samples that occur in it, on any line.
+  std::set<std::uint64_t> repeats;
 };
 
 class Starter {
@@ -66,8 +69,9 @@ class Starter {
       earlier.job_start_ns = fresh.job_start_ns;
       earlier.seed = fresh.seed;
     }
-    earlier.inputs = known_first(inputs_, earlier.inputs);
-    Start start = open(earlier);
+    Progress continued = earlier;
+    continued.inputs = known_first(inputs_, earlier.inputs);
+    Start start = open(continued);
     const Survey found = survey(start);
     if (binding && found.settled != earlier.settled) {
       start = {};
@@ -84,7 +88,7 @@ class Starter {
       target_.recover();
     } catch (const target::LostWrites& loss) {
       start = {};
-      return after_loss(std::move(earlier), loss.what());
+      return after_loss(std::move(continued), loss.what());
     }
     return start;
   }
@@ -131,6 +135,10 @@ class Starter {
     start.parked = std::make_unique<Parking>(target_.description(), options_.target.replace,
                                              std::filesystem::absolute(file_.path()).parent_path());
     Survey found;
+    std::set<std::uint64_t> samples;
+    if (start.progress.generates_keys) {
+      samples.insert(start.progress.samples.begin(), start.progress.samples.end());
+    }
     for (base::Position reached = 0; reached < start.progress.last_position;) {
       auto chunk = start.feed->next();
       if (!chunk) {
@@ -140,8 +148,9 @@ class Starter {
         if (row.state == base::Row::State::ignored) {
           found.settled.add(row);
         }
-        if (found.first_rows.size() < kFirstRowsCompared) {
-          found.first_rows.push_back(row.digest);
+        found.first_row = found.first_row.value_or(row.digest);
+        if (samples.contains(row.digest)) {
+          found.repeats.insert(row.digest);
         }
         reached = row.position;
       }
@@ -161,15 +170,17 @@ class Starter {
           "the last run stopped short, and rows that it imported have changed or moved in the "
           "input");
     }
-    const auto imported = [&](std::uint64_t digest) {
-      return std::ranges::find(earlier.samples, digest) != earlier.samples.end();
-    };
-    if (earlier.generates_keys && !found.first_rows.empty() &&
-        (imported(found.first_rows.front()) ||
-         2 * std::ranges::count_if(found.first_rows, imported) >= std::ssize(found.first_rows))) {
+    if (!found.repeats.empty() &&
+        (found.repeats.contains(found.first_row.value_or(0)) ||
+         found.repeats.size() * kSamplesPerRepeat >= earlier.samples.size())) {
       refuse(
-          "the input has changed but begins with rows already imported, and their keys are "
+          "the input has changed but still has rows already imported, and their keys are "
           "generated, so they would be stored twice");
+    }
+    if (earlier.generates_keys && earlier.inputs != inputs_) {
+      refuse(
+          "it belongs to other files, and keys are generated, so rows that were imported before it "
+          "would be stored twice");
     }
     if (!can_read_again()) {
       refuse(

@@ -14,8 +14,8 @@ using base::Row;
 using State = Row::State;
 
 constexpr std::size_t kRejectsShown = 5;
-// Half of them are the first rows stored, and half the latest.
-constexpr std::size_t kSamples = 16;
+constexpr std::size_t kFirstSamples = 8;
+constexpr std::size_t kSamples = 40;
 
 // The parts of `set` that lie after `position`.
 LineSet after(const LineSet& set, base::Position position) {
@@ -75,14 +75,25 @@ void Ledger::book(const Row& row) {
   } else if (row.state != State::ignored) {
     settled_.add(row);
   }
-  if (row.state == State::stored && samples_.size() < kSamples) {
-    samples_.push_back(row.digest);
-  } else if (row.state == State::stored) {
-    samples_[kSamples / 2 + counters_.imported % (kSamples / 2)] = row.digest;
+  if (row.state == State::stored) {
+    sample(row.digest);
   } else if (row.state == State::rejected && first_rejects_.size() < kRejectsShown) {
     first_rejects_.push_back(fmt::format(
         "line {}: {}", base::position_text(row.position, earlier_.inputs), *row.reason));
   }
+}
+
+// After the first rows, the lowest digests: an even sample of all rows. The highest is kept last.
+void Ledger::sample(std::uint64_t digest) {
+  if (samples_.size() == kSamples) {
+    if (digest >= samples_.back()) {
+      return;
+    }
+    samples_.pop_back();
+  }
+  const auto sorted =
+      samples_.begin() + static_cast<std::ptrdiff_t>(std::min(samples_.size(), kFirstSamples));
+  samples_.insert(std::upper_bound(sorted, samples_.end(), digest), digest);
 }
 
 void Ledger::write_files(const base::Origin& origin, std::span<const Row> rows) {

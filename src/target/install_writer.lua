@@ -10,9 +10,23 @@ if not pcall(function() return ffi.C.ttbulk_insert end) then
     ffi.cdef([[
         int ttbulk_insert(uint32_t, uintptr_t, uintptr_t, uintptr_t) asm("box_insert");
         int ttbulk_replace(uint32_t, uintptr_t, uintptr_t, uintptr_t) asm("box_replace");
+        size_t ttbulk_tuple_size(uintptr_t) asm("box_tuple_bsize");
+        ssize_t ttbulk_tuple_copy(uintptr_t, char *, size_t) asm("box_tuple_to_buf");
     ]])
 end
 local put = replace and ffi.C.ttbulk_replace or ffi.C.ttbulk_insert
+
+-- Where a trigger may rewrite rows, they are sent back as stored, for the client to compare.
+local space = box.space[space_id]
+local last_stored = #space:before_replace() > 0 and ffi.new('uintptr_t[1]') or nil
+local result = last_stored and tonumber(ffi.cast('uintptr_t', last_stored)) or 0
+
+local function last_stored_bytes()
+    local size = ffi.C.ttbulk_tuple_size(last_stored[0])
+    local bytes = ffi.new('char[?]', size)
+    ffi.C.ttbulk_tuple_copy(last_stored[0], bytes, size)
+    return ffi.string(bytes, size)
+end
 
 local is_condition = {}
 for _, code in ipairs(condition_codes) do
@@ -67,13 +81,15 @@ local function commit(tuples, ends, buckets, held, reply)
         local stop = address + ends[i]
         if partial and not held[buckets[i]] then
             refused[#refused + 1] = i - 1
-        elseif put(space_id, start, stop, 0) ~= 0 then
+        elseif put(space_id, start, stop, result) ~= 0 then
             local err = box.error.last()
             local code = err.code or 0
             if is_condition[code] or not can_blame_row[err.base_type or err.type] then
                 error(err)
             end
             errors[#errors + 1] = {i - 1, code, err.message}
+        elseif result ~= 0 and last_stored[0] ~= 0 then
+            table.insert(reply.stored, {i - 1, last_stored_bytes()})
         end
         start = stop
     end
@@ -99,7 +115,7 @@ local function write(deadline, buckets, ends, tuples)
         box.error(box.error.TIMEOUT)
     end
     check_bounds(tuples, ends)
-    local held, reply = {}, {errors = {}, refused = {}}
+    local held, reply = {}, {errors = {}, refused = {}, stored = {}}
     local ok, err = pcall(attempt, tuples, ends, buckets, held, reply)
     if not ok then
         box.rollback()
@@ -115,7 +131,6 @@ local function write(deadline, buckets, ends, tuples)
 end
 rawset(box.session.storage, 'ttbulk', write)
 
-local space = box.space[space_id]
 local primary = space.index[0]
 local sequence = primary.sequence_id
     and box.space._vsequence:get(primary.sequence_id)

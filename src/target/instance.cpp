@@ -195,10 +195,10 @@ void Instance::write_transaction(Rows rows, bool hold_buckets, std::function<voi
     arguments_.append(row->tuple);
   }
   connection_->send(Request::eval("return box.session.storage.ttbulk(...)", arguments_.view()),
-                    [this, count, done = std::move(done)](const Reply& reply) {
-                      Outcome outcome = read_transaction_reply(reply);
+                    [this, rows, done = std::move(done)](const Reply& reply) {
+                      Outcome outcome = read_transaction_reply(rows, reply);
                       if (std::ranges::any_of(outcome.verdicts, [&](const Verdict& verdict) {
-                            return verdict.row >= count;
+                            return verdict.row >= rows.size();
                           })) {
                         throw iproto::Malformed();
                       }
@@ -206,7 +206,7 @@ void Instance::write_transaction(Rows rows, bool hold_buckets, std::function<voi
                     });
 }
 
-Outcome Instance::read_transaction_reply(const Reply& reply) {
+Outcome Instance::read_transaction_reply(Rows rows, const Reply& reply) {
   Outcome outcome;
   if (!reply.ok) {
     outcome.fail(request_trouble(reply.code, reply.message));
@@ -221,6 +221,11 @@ Outcome Instance::read_transaction_reply(const Reply& reply) {
   }
   if (options_.rollback_on_error && !outcome.verdicts.empty()) {
     outcome.others = Verdict::Kind::undone;
+  }
+  for (const Node& echo : result.get("stored").elements()) {
+    if (const std::size_t row = echo.at(0).require_uint32(); row < rows.size()) {
+      outcome.compare(space_, rows[row]->tuple, iproto::Document(echo.at(1).text()).root());
+    }
   }
   for (const Node& row : result.get("refused").elements()) {
     outcome.verdicts.push_back({row.require_uint32(), Verdict::Kind::not_written, {}});

@@ -55,7 +55,7 @@ class Instance {
  private:
   void write_transaction(Rows rows, bool hold_buckets, std::function<void(Outcome)> done);
   void write_each(Rows rows, std::function<void(Outcome)> done);
-  [[nodiscard]] Outcome read_transaction_reply(const iproto::Reply& reply);
+  [[nodiscard]] Outcome read_transaction_reply(Rows rows, const iproto::Reply& reply);
   void acknowledge(const base::Vclock& vclock);
 
   std::unique_ptr<iproto::Connection> connection_;

@@ -14,7 +14,8 @@ namespace code = iproto::code;
 
 struct Condition {
   std::uint32_t code;
-  std::string_view message_start;
+  // How its message starts, and after a * how it ends.
+  std::string_view pattern;
   Trouble::Remedy remedy;
   Trouble::Effect effect;
   std::string_view advice;
@@ -28,13 +29,13 @@ constexpr auto kConditions = std::to_array<Condition>({
     {code::kReadOnly, "Can't modify data", retry_if_started, not_written, {}},
     {20, "Invalid MsgPack", stop, not_written, {}},
     // A server that restarts listens before its application has loaded.
-    {code::kNoFunction, "Procedure '", retry_if_started, not_written, {}},
-    {36, "Space '", stop, not_written, {}},
+    {code::kNoFunction, "Procedure '*' is not defined", retry_if_started, not_written, {}},
+    {36, "Space '*' does not exist", stop, not_written, {}},
     {40, "Failed to write to disk", stop, not_written, "; check the server's disk"},
     {code::kAccessDenied, "Write access to", stop, not_written, kGrant},
     {code::kAccessDenied, "Read access to", stop, not_written, kGrant},
     {code::kAccessDenied, "Execute access to", stop, not_written, kGrant},
-    {45, "User '", stop, not_written, kGrant},
+    {45, "User '*' is not found", stop, not_written, kGrant},
     {77, "Connection is not established", retry, unknown, {}},
     {78, "Timeout exceeded", retry, may_still_land, {}},
     {78, "timed out", retry, may_still_land, {}},
@@ -62,6 +63,12 @@ constexpr auto kConditions = std::to_array<Condition>({
     {code::kMalformed, {}, stop, unknown, {}},
 });
 
+bool matches(std::string_view message, std::string_view pattern) {
+  const auto star = pattern.find('*');
+  return !pattern.empty() && message.starts_with(pattern.substr(0, star)) &&
+         (star == std::string_view::npos || message.ends_with(pattern.substr(star + 1)));
+}
+
 }  // namespace
 
 void merge(std::optional<Trouble>& into, const Trouble& trouble) {
@@ -80,8 +87,7 @@ std::optional<Trouble> server_condition(std::uint32_t code, std::string_view mes
   // Errors that are not Tarantool's own client errors share these codes.
   const bool uncoded = code == 0 || code == code::kLuaError || code == 115;
   for (const Condition& condition : kConditions) {
-    if (uncoded ? !condition.message_start.empty() && message.starts_with(condition.message_start)
-                : condition.code == code) {
+    if (uncoded ? matches(message, condition.pattern) : condition.code == code) {
       return Trouble{condition.remedy, condition.effect,
                      std::string(message).append(condition.advice)};
     }

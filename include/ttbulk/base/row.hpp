@@ -66,6 +66,8 @@ struct Row {
   // It was in doubt and not found, so a late first attempt may still make it a duplicate.
   bool suspect : 1 = false;
   bool rechecked : 1 = false;
+  // A retried row whose key a later, settled line may share in another spelling.
+  bool contested : 1 = false;
   // Skipped for now: it is looked at again on resume.
   bool deferred : 1 = false;
 

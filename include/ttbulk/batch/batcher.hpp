@@ -21,6 +21,8 @@ namespace ttbulk::batch {
 struct Inheritance {
   base::Rewrites rewrites = base::Rewrites::nothing;
   std::vector<base::KeyBlock> reserved_keys;
+  // Whether it settled any row, and so saw what the server's triggers do.
+  bool settled_any = false;
 };
 
 // Gets every row a verdict. While all is well, batches are pipelined. At the first trouble it lets
@@ -89,6 +91,7 @@ class Batcher {
   bool input_closed_ = false;
   bool halted_ = false;
   bool stored_any_ = false;
+  bool settled_earlier_;
   bool generates_keys_ = false;
   // Rows behind the cursor are unsettled again.
   bool must_rewind_ = false;

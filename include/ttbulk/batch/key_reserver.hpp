@@ -24,6 +24,10 @@ class KeyReserver {
   // Reserves and fills in the rest. Throws iproto::RequestError.
   void reserve(RowChunk& chunk);
 
+  // Keeps the blocks few where lines are scattered. Those of settled rows matter only if a master
+  // loses rows.
+  void forget_before(base::Position line);
+
   [[nodiscard]] std::vector<base::KeyBlock> blocks() const;
 
  private:

@@ -18,8 +18,13 @@ class Keyer {
   // `target` and `options` must outlive it. Without `hash_keys`, keys are hashed only for --part.
   Keyer(const target::Description& target, const Options& options, bool hash_keys = true);
 
+  // For keys that each importer generates anew, which would give a line to any number of parts.
+  void share_by_line() { by_line_ = true; }
+
   void apply(RowChunk& chunk);
 
+  // False if a unique index has a collation, a path or a function, which its hash leaves out.
+  [[nodiscard]] static bool compares_keys(const schema::Space& space);
   // The length of Row::other_keys.
   [[nodiscard]] static std::size_t other_key_count(const schema::Space& space);
 
@@ -39,6 +44,7 @@ class Keyer {
   const schema::Space& space_;
   const Options& options_;
   bool hash_keys_;
+  bool by_line_ = false;
   std::optional<std::uint32_t> locality_field_;
   std::vector<const schema::Index*> other_indexes_;
   std::vector<std::uint32_t> lua_doubles_;

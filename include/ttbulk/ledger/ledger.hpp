@@ -47,6 +47,7 @@ class Ledger {
 
  private:
   void book(const base::Row& row);
+  void sample(std::uint64_t digest);
   void write_files(const base::Origin& origin, std::span<const base::Row> rows);
   template <typename Write>
   void keeping_failure(Write write);

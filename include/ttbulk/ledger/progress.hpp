@@ -44,7 +44,7 @@ struct Progress {
   std::optional<Binding> binding;
   std::vector<std::string> inputs;
   Fingerprint settled;
-  // Digests of the first and the latest rows that were stored.
+  // Digests of the first rows that were stored, and of a sample of the others.
   std::vector<std::uint64_t> samples;
   bool generates_keys = false;
   std::vector<base::KeyBlock> reserved_keys;
