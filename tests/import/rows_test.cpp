@@ -295,7 +295,8 @@ ROUTE_CASE("a read-only server is not the rows' fault", routes()) {
   const Scenario scenario(route);
   scenario.on_masters("box.cfg{read_only = true}");
   const Result refused =
-      scenario.import("1,a\n", {skip, "--retry-limit=1", "--retry-interval=0.01"});
+      scenario.import("1,a\n", {skip, "--retry-limit=1", "--retry-interval=0.01",
+                                route == Route::direct ? "--route=direct" : "--route=auto"});
   scenario.on_masters("box.cfg{read_only = false}");
   expect(refused, {.exit = 1, .says = {"read-only"}});
   CHECK(scenario.count() == 0);

@@ -147,6 +147,8 @@ function roles.storage(options)
     create_users(options)
     if is_master then
         grant_to_limited_users('read', 'space', '_bucket')
+        -- Early crud works as vshard's user, and leaves its rights to the application.
+        box.schema.user.grant('storage', 'super', nil, nil, {if_not_exists = true})
     end
     if options.crud then
         load_crud().init_storage()

@@ -5,7 +5,7 @@ local net_box = require('net.box')
 local uri = require('uri')
 
 local storage, router = {}, {}
-local cluster
+local cluster, is_router
 local references = {}
 
 local function master_of(set)
@@ -114,7 +114,7 @@ end
 function storage.garbage_collector_wakeup() end
 
 function router.cfg(config)
-    cluster = config
+    cluster, is_router = config, true
 end
 
 local function sorted_sets()
@@ -142,6 +142,7 @@ function router.bootstrap()
 end
 
 function router.bucket_count()
+    assert(is_router, 'the router is not configured')
     return cluster.bucket_count
 end
 
