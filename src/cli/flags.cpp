@@ -140,6 +140,7 @@ void ServerFlags::take(const std::string& uris, target::Options& options) {
 }
 
 void InputFlags::add(CLI::App& command, job::ImportOptions& options) {
+  const auto earlier = std::ssize(command.get_options());
   add_reader_flags(command, options.reader);
   add_convert_flags(command, options.convert);
   Section rows(command, "Rows");
@@ -150,6 +151,13 @@ void InputFlags::add(CLI::App& command, job::ImportOptions& options) {
   rows.toggle("--keep-bucket-id", keep_bucket_id_, "The same as --bucket-id=keep");
   rows.number<unsigned>("--threads", 1, 256, threads_,
                         "Threads that convert (half the cores, up to 4)");
+  flags_ = command.get_options();
+  flags_.erase(flags_.begin(), flags_.begin() + earlier);
+}
+
+std::string InputFlags::any_given(const CLI::App& command) const {
+  const auto given = std::ranges::find_first_of(command.parse_order(), flags_);
+  return given == command.parse_order().end() ? "" : (*given)->get_name();
 }
 
 void InputFlags::take(job::ImportOptions& options) const {

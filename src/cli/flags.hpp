@@ -108,8 +108,11 @@ class InputFlags {
   void add(CLI::App& command, job::ImportOptions& options);
   // After parsing.
   void take(job::ImportOptions& options) const;
+  // The name of one that was given to `command`, or nothing.
+  [[nodiscard]] std::string any_given(const CLI::App& command) const;
 
  private:
+  std::vector<CLI::Option*> flags_;
   std::string bucket_id_;
   bool keep_bucket_id_ = false;
   std::optional<unsigned> threads_;

@@ -149,6 +149,10 @@ class ChecksumCommand final : public Command {
     if (!options_.import.inputs.empty() && (options_.pattern || options_.spaces.size() != 1)) {
       throw UsageError("--file goes with one space");
     }
+    if (const std::string flag = input_.any_given(app_);
+        options_.import.inputs.empty() && !flag.empty()) {
+      throw UsageError(flag + " describes an input, so it goes with --file");
+    }
     input_.take(options_.import);
   }
 

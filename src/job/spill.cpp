@@ -66,8 +66,9 @@ class Table {
     std::uint64_t unpaired = 0;
   };
 
-  void clear() {
+  void clear(std::size_t bytes) {
     rows_.clear();
+    rows_.room(bytes);
     used_ = 0;
     std::ranges::fill(slots_, Slot());
   }
@@ -121,41 +122,61 @@ class Table {
 Spill deal_again(Spill& spill, std::size_t part) {
   Spill finer(spill.level() + 1);
   spill.read(part, [&](const Keyed& row) { finer.add(row); });
+  finer.seal();
   return finer;
 }
 
 }  // namespace
 
 void Spill::add(const Keyed& row) {
-  Part& part = parts_[std::rotl(row.hash, static_cast<int>(8 * (level_ + 1))) % kParts];
+  const std::size_t number = std::rotl(row.hash, static_cast<int>(8 * (level_ + 1))) % kParts;
+  Part& part = parts_[number];
   const std::size_t size = size_of(row);
   part.bytes += size;
   ++rows_;
-  if (part.tail.size() + size > kBlockBytes && !part.tail.empty()) {
-    flush(part, part.tail);
+  if (part.used + size > kBlockBytes) {
+    flush_tail(number);
   }
   if (size > kBlockBytes) {
     block_.clear();
     append_row(row, block_);
-    flush(part, block_);
+    write_block(number, block_.view());
   } else {
-    part.tail.room(kBlockBytes - part.tail.size());
-    append_row(row, part.tail);
+    write_row(row, tail_of(number) + part.used);
+    part.used += size;
   }
 }
 
-void Spill::flush(Part& part, base::Buffer& bytes) {
-  if (!file_) {
-    file_ = base::nameless_file(std::filesystem::temp_directory_path());
+void Spill::seal() {
+  if (file_) {
+    for (std::size_t part = 0; part < kParts; ++part) {
+      flush_tail(part);
+    }
+    base::Buffer().swap(tails_);
   }
+}
+
+char* Spill::tail_of(std::size_t part) {
+  return tails_.room(kParts * kBlockBytes) + part * kBlockBytes;
+}
+
+void Spill::flush_tail(std::size_t part) {
+  if (parts_[part].used != 0) {
+    write_block(part, {tail_of(part), std::exchange(parts_[part].used, 0)});
+  }
+}
+
+void Spill::write_block(std::size_t part, std::string_view bytes) {
   try {
-    file_->write(bytes.view());
-  } catch (const base::Error& error) {
+    if (!file_) {
+      file_ = base::nameless_file(std::filesystem::temp_directory_path());
+    }
+    file_->write(bytes);
+  } catch (const std::runtime_error& error) {
     throw base::Error(std::string(error.what()) + "; TMPDIR names the place for temporary files");
   }
-  part.blocks.push_back({file_size_, bytes.size()});
+  parts_[part].blocks.push_back({file_size_, bytes.size()});
   file_size_ += bytes.size();
-  bytes.clear();
 }
 
 void Spill::read(std::size_t part, const std::function<void(const Keyed&)>& visit) {
@@ -168,7 +189,9 @@ void Spill::read(std::size_t part, const std::function<void(const Keyed&)>& visi
     }
     visit_rows({into, block.size}, visit);
   }
-  visit_rows(parts_[part].tail.view(), visit);
+  if (parts_[part].used != 0) {
+    visit_rows({tail_of(part), parts_[part].used}, visit);
+  }
 }
 
 void Spill::read_all(const std::function<void(const Keyed&)>& visit) {
@@ -178,6 +201,8 @@ void Spill::read_all(const std::function<void(const Keyed&)>& visit) {
 }
 
 void join(Spill& ours, Spill& theirs, Repeats repeats, const Pairing& visit) {
+  ours.seal();
+  theirs.seal();
   Table table;
   for (std::size_t part = 0; part < Spill::kParts; ++part) {
     if (ours.bytes(part) > kTableBytes && ours.level() < kLastLevel) {
@@ -186,7 +211,7 @@ void join(Spill& ours, Spill& theirs, Repeats repeats, const Pairing& visit) {
       join(our_part, their_part, repeats, visit);
       continue;
     }
-    table.clear();
+    table.clear(std::min(ours.bytes(part), kTableBytes));
     ours.read(part, [&](const Keyed& row) { table.add(row, repeats); });
     theirs.read(part, [&](const Keyed& row) {
       if (Table::Slot& slot = table.find(row); slot.unpaired != 0) {

@@ -30,6 +30,8 @@ class Spill {
   explicit Spill(unsigned level = 0) : level_(level) {}
 
   void add(const Keyed& row);
+  // Once there is a file, moves all the rows there and frees their memory.
+  void seal();
   // In the order in which they were added.
   void read(std::size_t part, const std::function<void(const Keyed&)>& visit);
   void read_all(const std::function<void(const Keyed&)>& visit);
@@ -45,14 +47,18 @@ class Spill {
   };
   struct Part {
     std::vector<Block> blocks;
-    base::Buffer tail;
+    // Of its block in `tails_`.
+    std::size_t used = 0;
     std::uint64_t bytes = 0;
   };
 
-  void flush(Part& part, base::Buffer& bytes);
+  [[nodiscard]] char* tail_of(std::size_t part);
+  void flush_tail(std::size_t part);
+  void write_block(std::size_t part, std::string_view bytes);
 
   unsigned level_;
   std::vector<Part> parts_{kParts};
+  base::Buffer tails_;
   std::optional<base::File> file_;
   std::uint64_t file_size_ = 0;
   std::uint64_t rows_ = 0;

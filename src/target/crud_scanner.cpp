@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "target/describe.hpp"
 #include "target/scanners.hpp"
@@ -39,6 +38,16 @@ std::string_view rows_of_result(std::string_view data) {
   return rows;
 }
 
+// Those that are listed, or else all from 1.
+struct Buckets {
+  std::size_t count = 0;
+  std::vector<std::uint32_t> listed;
+
+  std::uint32_t operator[](std::size_t place) const {
+    return listed.empty() ? static_cast<std::uint32_t>(place + 1) : listed[place];
+  }
+};
+
 // A select over the whole cluster also returns what storages hold without owning it. This one asks
 // for each bucket by itself, which the router sends to the owner alone.
 class CrudScanner final : public Scanner {
@@ -63,8 +72,8 @@ class CrudScanner final : public Scanner {
   }
 
   void scan(const Visitor& visit) override {
-    const std::vector<std::uint32_t> buckets = find_buckets();
-    Ranges ranges{.count = buckets.size(), .at_once = kBucketsAtOnce, .page_rows = kPageRows};
+    const Buckets buckets = find_buckets();
+    Ranges ranges{.count = buckets.count, .at_once = kBucketsAtOnce, .page_rows = kPageRows};
     ranges.link = [&](std::size_t) -> Link& { return link_; };
     // A select trusts the router's map of buckets, whereas a get corrects it after a move.
     ranges.prelude = [&](std::size_t range, std::string& payload) {
@@ -111,7 +120,7 @@ class CrudScanner final : public Scanner {
   }
 
   // Those that may hold rows. The highest one stands in for a bucket count that is hidden.
-  std::vector<std::uint32_t> find_buckets() {
+  Buckets find_buckets() {
     const schema::Space& space = description_.space;
     const std::uint32_t most =
         bucket_count_ != 0 ? bucket_count_ : std::numeric_limits<std::uint32_t>::max();
@@ -126,13 +135,12 @@ class CrudScanner final : public Scanner {
       buckets.push_back(static_cast<std::uint32_t>(row.at(0).integer().value_or(0)));
     }
     if (buckets.size() == kProbeRows) {
-      buckets.resize(buckets.front());
-      std::iota(buckets.rbegin(), buckets.rend(), 1);
+      return {buckets.front()};
     }
     std::erase(buckets, 0);
     buckets.erase(std::unique(buckets.begin(), buckets.end()), buckets.end());
     std::ranges::reverse(buckets);
-    return buckets;
+    return {buckets.size(), buckets};
   }
 
   Answer select_down_from(std::uint32_t bucket, std::size_t rows, Packed fields) {

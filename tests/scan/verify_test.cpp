@@ -172,6 +172,7 @@ ROUTE_CASE("checksum takes several spaces, or a pattern", read_routes()) {
   expect_equal(checksum(first, {second.space}).out, lines);
   expect_equal(ttbulk(first, {"checksum", first.uri, "--spaces", "^" + stem}).out, lines);
   expect_exit(checksum(first, {second.space, "--exclude-fields=w"}), 0);
+  expect_exit(checksum(first, {"--limit=1"}), 2, {"--limit describes an input"});
   expect_exit(checksum(first, {"--exclude-fields=typo"}), 2, {R"(no field "typo")"});
   expect_exit(ttbulk(first, {"checksum", first.uri, "--spaces=^none$"}), 1, {"matches no space"});
   expect_exit(ttbulk(first, {"checksum", first.uri, "--spaces=("}), 2, {"no regular expression"});
