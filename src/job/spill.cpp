@@ -74,7 +74,7 @@ class Table {
   }
 
   void add(const Keyed& row, Repeats repeats) {
-    if (2 * used_ >= slots_.size()) {
+    if (4 * used_ >= 3 * slots_.size()) {
       grow();
     }
     Slot& slot = find(row);

@@ -23,8 +23,6 @@ using iproto::Request;
 constexpr std::size_t kBatchRows = 400;
 constexpr std::size_t kDepth = 6;
 constexpr iproto::Seconds kBatchTime{0.002};
-// crud should report a timeout itself, before the connection is given up.
-constexpr double kShareOfTimeout = 0.8;
 
 // crud's batch calls, spread over the routers that are up.
 class CrudRoute : public Target {

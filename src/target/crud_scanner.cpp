@@ -22,8 +22,6 @@ constexpr std::size_t kBucketsAtOnce = 8;
 constexpr std::size_t kPageRows = 4096;
 // A space with fewer rows shows all its buckets in one probe.
 constexpr std::size_t kProbeRows = 1000;
-// crud should report a timeout itself, before the connection is given up.
-constexpr double kShareOfTimeout = 0.8;
 
 [[noreturn]] void throw_crud_error(std::string_view message) {
   throw base::Error(fmt::format("crud cannot read the space: {}", message));

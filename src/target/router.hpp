@@ -9,6 +9,9 @@
 // What a router tells about its cluster. Any of it may be hidden from this user.
 namespace ttbulk::target {
 
+// crud should report a timeout itself, before the connection is given up.
+inline constexpr double kShareOfTimeout = 0.8;
+
 struct Router {
   // 0 if vshard's router is absent or hidden.
   std::uint32_t bucket_count = 0;
