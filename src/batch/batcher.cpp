@@ -13,8 +13,8 @@ using target::Trouble;
 using target::Verdict;
 using State = Row::State;
 
-// A third of the window, so that the next slice is read while this one is written.
-constexpr std::size_t kSliceBytes = std::size_t{4} << 20U;
+// Small enough that two fit the window, so that the next slice is read while this one is written.
+constexpr std::size_t kSliceBytes = std::size_t{7} << 20U;
 // Booking a whole slice in one go would leave the server idle meanwhile.
 constexpr std::size_t kRowsHandedAtOnce = 2048;
 // A percentage says little about fewer rows.

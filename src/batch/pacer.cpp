@@ -11,7 +11,7 @@ using iproto::Clock;
 using iproto::Seconds;
 
 constexpr std::size_t kFirstSlice = 100;
-constexpr std::size_t kSortedSlice = 32'768;
+constexpr std::size_t kSortedSlice = 65'536;
 constexpr std::size_t kLeastLead = 2000;
 constexpr Seconds kLeadTime{0.2};
 constexpr Seconds kRateStep{0.05};

@@ -3,6 +3,7 @@ local space_id, replace, rollback_on_error, condition_codes = ...
 
 local ffi = require('ffi')
 local clock = require('clock')
+local fiber = require('fiber')
 
 -- Private names cannot clash with the application's declarations. Addresses are passed as
 -- numbers, so that a row costs no Lua object.
@@ -71,7 +72,7 @@ local function release(held)
     end
 end
 
-local function commit(tuples, ends, buckets, held, reply)
+local function put_all(tuples, ends, buckets, held, reply)
     local address = tonumber(ffi.cast('uintptr_t', ffi.cast('const char *', tuples)))
     local start = address
     local errors, refused = reply.errors, reply.refused
@@ -93,33 +94,41 @@ local function commit(tuples, ends, buckets, held, reply)
         end
         start = stop
     end
-    if rollback_on_error and #errors > 0 then
-        box.rollback()
-    else
-        box.commit()
-    end
 end
 -- A write may yield or run a trigger, and either aborts the server inside compiled code.
-jit.off(commit)
+jit.off(put_all)
 
-local function attempt(tuples, ends, buckets, held, reply)
-    if buckets ~= nil then
-        hold(buckets, held)
-    end
-    commit(tuples, ends, buckets, held, reply)
-end
-
-local function write(deadline, buckets, ends, tuples)
-    -- The client has given up on a request this late, and may have sent newer values since.
-    if clock.monotonic() > deadline then
+local function prepare(deadline, tuples, ends, buckets, held, reply)
+    -- The client has given up on this request, and may have sent newer values since.
+    if clock.monotonic() > deadline or box.session.fd() < 0 then
         box.error(box.error.TIMEOUT)
     end
     check_bounds(tuples, ends)
-    local held, reply = {}, {errors = {}, refused = {}, stored = {}}
-    local ok, err = pcall(attempt, tuples, ends, buckets, held, reply)
-    if not ok then
-        box.rollback()
+    if buckets ~= nil then
+        hold(buckets, held)
     end
+    put_all(tuples, ends, buckets, held, reply)
+end
+
+-- Batches that arrive together would run back to back: other clients would wait for all of them,
+-- and then this thread for the WAL. So they take turns, one per pass of the event loop. Vinyl
+-- yields by itself, and gains from overlapping its reads.
+local turn = space.engine == 'memtx' and fiber.channel(1) or nil
+
+local function write(deadline, buckets, ends, tuples)
+    if turn ~= nil then
+        turn:put(true)
+        pcall(fiber.sleep, 0)
+    end
+    local held, reply = {}, {errors = {}, refused = {}, stored = {}}
+    local ok, err = pcall(prepare, deadline, tuples, ends, buckets, held, reply)
+    if turn ~= nil then
+        turn:get()
+    end
+    if ok and not (rollback_on_error and #reply.errors > 0) then
+        ok, err = pcall(box.commit)
+    end
+    box.rollback()
     if buckets ~= nil then
         release(held)
     end

@@ -20,10 +20,14 @@ using iproto::Packed;
 using iproto::Reply;
 using iproto::Request;
 
-// About a millisecond of the server's only transaction thread.
-constexpr std::size_t kTransactionRows = 1000;
-constexpr iproto::Seconds kTransactionTime{0.0008};
-// Four of these stay under net_msg_max.
+// About half a millisecond of the server's only transaction thread, which its other clients wait.
+constexpr std::size_t kTransactionRows = 350;
+constexpr iproto::Seconds kTransactionTime{0.0004};
+// A lone memtx instance is kept busy through the client's pauses. Storages share the client's
+// time, and vinyl's batches do not take turns, so more would only delay readers.
+constexpr std::size_t kLoneDepth = 12;
+constexpr std::size_t kDepth = 4;
+// kDepth of these stay under net_msg_max.
 constexpr std::size_t kPipelinedRows = 160;
 constexpr iproto::Seconds kPipelinedTime{0.0004};
 constexpr std::size_t kDeepest = 128;
@@ -126,12 +130,11 @@ void Instance::describe(Description& description) {
   description.can_read = description.can_read && read.status.code != iproto::code::kAccessDenied;
   description.can_reserve_keys = description.can_read && !fact("sequence").is_nil();
 
-  // Enough batches to keep the server busy while one is on the wire, and no more: its other
-  // clients wait behind them.
+  const bool lone = can_eval() && replica_set_.empty() && !space_.vinyl;
   const double on_the_wire =
       connection_->round_trip() / (can_eval() ? kTransactionTime : kPipelinedTime);
   const std::size_t depth =
-      std::min(kDeepest, (can_eval() ? 3 : 4) + static_cast<std::size_t>(on_the_wire));
+      std::min(kDeepest, (lone ? kLoneDepth : kDepth) + static_cast<std::size_t>(on_the_wire));
   description.pace = {can_eval() ? kTransactionRows : kPipelinedRows,
                       std::max(depth, description.pace.depth), !can_eval(),
                       !can_eval() && (space_.vinyl || !options_.replace)};
