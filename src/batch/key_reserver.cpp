@@ -37,7 +37,7 @@ void KeyReserver::apply(RowChunk& chunk) {
     }
     const std::size_t start = keyed.size();
     const std::string_view field = target::field_of(row.tuple, *number);
-    if (const auto key = field == target::kNilField ? key_for(row.position) : std::nullopt) {
+    if (const auto key = field == base::kPackedNil ? key_for(row.position) : std::nullopt) {
       target::append_with_field(keyed, row.tuple, field, *key);
       row.reserved_key = true;
     } else {
@@ -56,7 +56,7 @@ void KeyReserver::reserve(RowChunk& chunk) {
   std::vector<base::Position> lines;
   for (const base::Row& row : chunk.rows) {
     if (number && row.state == base::Row::State::ready &&
-        target::field_of(row.tuple, *number) == target::kNilField) {
+        target::field_of(row.tuple, *number) == base::kPackedNil) {
       lines.push_back(row.position);
     }
   }

@@ -175,7 +175,7 @@ std::uint64_t Keyer::hash_key(const schema::Index& index) const {
     if (index.functional || part.field == space_.bucket_field) {
       continue;
     }
-    if (fields_[part.field] == target::kNilField) {
+    if (fields_[part.field] == base::kPackedNil) {
       return 0;
     }
     if (!part.collated && part.path.empty()) {
@@ -198,9 +198,9 @@ void Keyer::check_for_lua(Row& row) const {
 void Keyer::place(Row& row) {
   const std::size_t start = placed_.size();
   const std::string_view given = fields_[*space_.bucket_field];
-  const bool trusted = given != target::kNilField && options_.given_buckets == GivenBuckets::keep;
+  const bool trusted = given != base::kPackedNil && options_.given_buckets == GivenBuckets::keep;
   const std::uint32_t computed = compute_bucket();
-  if (given == target::kNilField && computed != 0) {
+  if (given == base::kPackedNil && computed != 0) {
     row.bucket = computed;
     target::append_with_field(placed_, row.tuple, given, computed);
   } else {
@@ -210,7 +210,7 @@ void Keyer::place(Row& row) {
   if (row.settled()) {
     return;
   }
-  if (given == target::kNilField) {
+  if (given == base::kPackedNil) {
     if (computed == 0 && !target_.through_lua) {
       row.reject(
           target_.sharding->function
@@ -241,7 +241,7 @@ std::uint32_t Keyer::compute_bucket() {
   }
   sharding_key_.clear();
   for (const std::uint32_t field : sharding.key_fields) {
-    sharding_key_.push_back(field == space_.bucket_field ? target::kNilField : fields_[field]);
+    sharding_key_.push_back(field == space_.bucket_field ? base::kPackedNil : fields_[field]);
   }
   const auto checksum = target::key_checksum(*sharding.function, sharding_key_);
   return checksum ? *checksum % sharding.bucket_count + 1 : 0;

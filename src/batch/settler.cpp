@@ -115,7 +115,7 @@ std::string_view Settler::conclude(Row& row, Finding finding, Rewrites rewrites,
       break;
     case Finding::hidden:
       if (row.contested || (!replace_ && options_.on_duplicate != OnDuplicate::skip)) {
-        return "this user cannot look them up, or the primary key has a JSON path";
+        return "this user cannot look them up";
       }
       state = patient && replace_ ? State::in_doubt : State::ready;
       break;

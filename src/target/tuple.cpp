@@ -10,45 +10,12 @@
 
 #include "ttbulk/base/hash.hpp"
 #include "ttbulk/base/packer.hpp"
+#include "ttbulk/target/scanner.hpp"
 
 namespace ttbulk::target {
 namespace {
 
 using iproto::Node;
-
-iproto::Document& scratch() {
-  thread_local iproto::Document document;
-  return document;
-}
-
-std::size_t value_size(std::string_view bytes) {
-  const auto marker = static_cast<unsigned char>(bytes.front());
-  if (marker < 0x80 || marker >= 0xe0 || (marker >= 0xc0 && marker <= 0xc3)) {
-    return 1;
-  }
-  if (marker >= 0xa0 && marker <= 0xbf) {
-    return 1 + (marker & 0x1fU);
-  }
-  if (marker >= 0xca && marker <= 0xd3) {
-    return 1 + (std::size_t{1} << (marker & 3U));
-  }
-  if (marker == 0xd9) {
-    return std::size_t{2} + static_cast<unsigned char>(bytes[1]);
-  }
-  return scratch().parse(bytes);
-}
-
-// Drops the array's header from `tuple`, and returns its number of fields.
-std::size_t open_array(std::string_view& tuple) {
-  const auto marker = static_cast<unsigned char>(tuple.front());
-  const std::size_t width = marker == 0xdc ? 2 : marker == 0xdd ? 4 : 0;
-  std::size_t count = width == 0 ? marker & 0xfU : 0;
-  for (const char byte : tuple.substr(1, width)) {
-    count = count << 8U | static_cast<unsigned char>(byte);
-  }
-  tuple.remove_prefix(1 + width);
-  return count;
-}
 
 // A long double holds every 64-bit integer and every double exactly.
 std::optional<long double> number_of(const msgpack::object& value) {
@@ -125,14 +92,9 @@ bool same_field(const schema::Space& space, std::size_t number, Node ours, Node 
 }  // namespace
 
 void split_fields(std::string_view tuple, std::span<std::string_view> fields) {
-  const std::size_t count = open_array(tuple);
+  const std::uint64_t count = base::take_token(tuple).number;
   for (std::size_t number = 0; number < fields.size(); ++number) {
-    if (number < count) {
-      fields[number] = {tuple.data(), value_size(tuple)};
-      tuple.remove_prefix(fields[number].size());
-    } else {
-      fields[number] = kNilField;
-    }
+    fields[number] = number < count ? base::take_value(tuple) : base::kPackedNil;
   }
 }
 
@@ -151,22 +113,19 @@ void append_with_field(base::Buffer& out, std::string_view tuple, std::string_vi
 }
 
 msgpack::object decode_field(std::string_view field) {
-  // Nearly every key is an unsigned integer or a short string, which need no general decoder.
-  const auto marker = static_cast<unsigned char>(field.front());
+  // Nearly every key is an unsigned integer or a string, which need no allocating decoder.
+  const base::Token token = base::first_token(field);
   msgpack::object value;
-  if (marker < 0x80 || (marker >= 0xcc && marker <= 0xcf)) {
+  if (token.kind == base::Token::Kind::natural) {
     value.type = msgpack::type::POSITIVE_INTEGER;
-    value.via.u64 = marker < 0x80 ? marker : 0;
-    for (const char byte : field.substr(1)) {
-      value.via.u64 = value.via.u64 << 8U | static_cast<unsigned char>(byte);
-    }
-  } else if ((marker >= 0xa0 && marker <= 0xbf) || marker == 0xd9) {
-    field.remove_prefix(marker == 0xd9 ? 2 : 1);
+    value.via.u64 = token.number;
+  } else if (token.kind == base::Token::Kind::string) {
     value.type = msgpack::type::STR;
-    value.via.str = {static_cast<std::uint32_t>(field.size()), field.data()};
+    value.via.str = {static_cast<std::uint32_t>(token.data.size()), token.data.data()};
   } else {
-    scratch().parse(field);
-    value = scratch().root().object();
+    thread_local iproto::Document document;
+    document.parse(field);
+    value = document.root().object();
   }
   return value;
 }
@@ -195,12 +154,7 @@ std::string decimal_text(std::string_view data) {
 }
 
 std::string primary_key(const schema::Space& space, std::string_view tuple) {
-  base::Buffer key;
-  base::Packer(key).pack_array(static_cast<std::uint32_t>(space.primary().parts.size()));
-  for (const schema::KeyPart& part : space.primary().parts) {
-    key.append(field_of(tuple, part.field));
-  }
-  return std::string(key.view());
+  return key_in(space.primary(), tuple);
 }
 
 bool same_tuple(const schema::Space& space, Node ours, Node theirs) {

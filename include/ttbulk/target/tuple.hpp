@@ -6,13 +6,12 @@
 #include <string_view>
 
 #include "ttbulk/base/buffer.hpp"
+#include "ttbulk/base/unpacker.hpp"
 #include "ttbulk/iproto/document.hpp"
 #include "ttbulk/schema/space.hpp"
 
 // Looking into the msgpack tuples that the converter made, which are well-formed.
 namespace ttbulk::target {
-
-inline constexpr std::string_view kNilField = "\xc0";
 
 // The extension types that Tarantool defines.
 enum Extension : std::int8_t { kDecimal = 1, kUuid = 2, kDatetime = 4 };
