@@ -2,6 +2,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE test_support ttbulk_warnings)
-if(TARGET ttbulk)
-  add_dependencies(bench ttbulk)
-endif()
+add_dependencies(bench ttbulk)
