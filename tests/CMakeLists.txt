@@ -18,6 +18,8 @@ foreach(part base io schema value reader convert iproto target batch ledger)
   endif()
 endforeach()
 
+target_compile_definitions(test_ledger PRIVATE TTBULK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 # Real servers and the real binary, for the end-to-end tests and the benchmark.
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <filesystem>
-
 #include <catch2/catch.hpp>
 
 #include "ttbulk/base/file.hpp"
@@ -18,8 +16,7 @@ using State = base::Row::State;
 // The sample stands for files that users have: it is never edited.
 TEST_CASE("a progress file of format 1 opens whole") {
   const std::string text =
-      base::File(std::filesystem::path(__FILE__).replace_filename("progress_v1.json"), O_RDONLY)
-          .read_all();
+      base::File(TTBULK_SOURCE_DIR "/tests/ledger/progress_v1.json", O_RDONLY).read_all();
   const ledger::Progress progress = ledger::parse_progress(text, "progress.json");
   CHECK(progress.last_position == position_of(1, 40));
   CHECK(progress.retry == LineSet{{3, 3}, {4, 6}, {position_of(1, 7), position_of(1, 7)}});
