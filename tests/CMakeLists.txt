@@ -8,7 +8,7 @@ target_include_directories(test_main PUBLIC .)
 target_compile_options(test_main PUBLIC -O0)
 
 # tests/<part>/ holds the unit tests of src/<part>/.
-foreach(part base io schema value reader convert iproto target batch ledger)
+foreach(part base io database schema value reader convert infer iproto target batch ledger)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   if(sources)
     add_executable(test_${part} ${sources})
@@ -35,11 +35,11 @@ add_library(test_expect STATIC expect.cpp)
 target_link_libraries(test_expect PUBLIC test_main test_support PRIVATE ttbulk_warnings)
 
 # Each of these folders runs ttbulk against real servers.
-foreach(suite import faults formats types scan)
+foreach(suite import faults formats types scan create modes remote postgres dump shipping)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(test_${suite} ${sources})
-    target_link_libraries(test_${suite} PRIVATE test_expect)
+    target_link_libraries(test_${suite} PRIVATE test_expect OpenSSL::SSL)
     add_dependencies(test_${suite} ttbulk)
     add_test(NAME ${suite} COMMAND test_${suite})
     set_tests_properties(${suite} PROPERTIES TIMEOUT 900)

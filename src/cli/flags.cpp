@@ -143,6 +143,16 @@ void InputFlags::add(CLI::App& command, job::ImportOptions& options) {
   const auto earlier = std::ssize(command.get_options());
   add_reader_flags(command, options.reader);
   add_convert_flags(command, options.convert);
+  Section sources(command, "Sources");
+  sources.list("--http-header", "'NAME: VALUE'", '\0', options.reader.remote.headers,
+               "Send this to an http(s) input; may be repeated");
+  database::Options& database = options.reader.database;
+  CLI::Option* table =
+      sources.text("--table", "NAME", database.table, "The table of a database or a dump");
+  sources.text("--query", "SQL", database.query, "Read this query's result from PostgreSQL")
+      ->excludes(table);
+  sources.toggle("--zero-dates-as-null", database.zero_dates_are_null,
+                 "Store a dump's 0000-00-00 as null, instead of rejecting its row");
   Section rows(command, "Rows");
   rows.choice("--operation", {"insert", "replace"}, options.operation,
               "Whether a key keeps its first row or its last (insert)");

@@ -18,6 +18,26 @@
 
 namespace ttbulk::job {
 
+// How a space is designed from its input.
+struct DesignOptions {
+  // Empty: the source's key, else a unique first column, else a generated one.
+  std::vector<std::string> key;
+  bool vinyl = false;
+};
+
+// What happens to the space before and after its rows are loaded.
+struct Mode {
+  bool create = false;
+  // With `create`: an existing space is replaced.
+  bool drop = false;
+  // With `create`: no rows are loaded.
+  bool schema_only = false;
+  bool truncate = false;
+  bool atomic = false;
+  // An input with no rows may empty the space.
+  bool allow_empty = false;
+};
+
 struct ImportOptions {
   // Files, directories and globs; "-" is standard input.
   std::vector<std::string> inputs;
@@ -26,6 +46,8 @@ struct ImportOptions {
   target::Options target;
   batch::Options batch;
   ledger::Options ledger;
+  Mode mode;
+  DesignOptions design;
   // As --operation gave it. --on-exist=replace also replaces, but progress is not bound to that.
   std::string operation = "insert";
   bool resume = false;

@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "ttbulk/database/options.hpp"
+#include "ttbulk/io/options.hpp"
+
 namespace ttbulk::reader {
 
 struct Options {
@@ -31,6 +34,8 @@ struct Options {
   // A fixed-width file's columns, as a list such as "3-5,6+4,24" or in a layout file.
   std::string columns;
   std::string layout;
+  io::RemoteOptions remote;
+  database::Options database;
   std::size_t max_record_bytes = std::size_t{16} << 20U;
   // A chunk ends at about this many bytes or records, whichever comes first.
   std::size_t chunk_bytes = std::size_t{256} << 10U;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "ttbulk/base/buffer.hpp"
 #include "ttbulk/base/origin.hpp"
+#include "ttbulk/database/table.hpp"
 
 namespace ttbulk::reader {
 
@@ -33,6 +35,8 @@ struct Source {
   Shape shape = Shape::columns;
   // The header's names; empty without a header.
   std::vector<std::string> columns;
+  // The columns' types and key, where the source is a database.
+  std::optional<database::Declaration> declaration;
   // The number of cells in the header, or else in the first record that has no fault. It is set by
   // the time that record is handed out.
   std::uint32_t width = 0;

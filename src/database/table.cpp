@@ -1,0 +1,1 @@
+#include "ttbulk/database/table.hpp"

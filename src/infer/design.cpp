@@ -1,0 +1,1 @@
+#include "ttbulk/schema/space.hpp"
