@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace ttbulk::ledger {
+
+struct ReasonCount {
+  std::string reason;
+  std::uint64_t rows = 0;
+  // False if rows from before the reason was first kept may be missing from `rows`.
+  bool exact = true;
+};
+
+// Counts rejected rows by their reason less its values and numbers, in bounded memory.
+class ReasonTally {
+ public:
+  void add(std::string_view reason);
+  // The few that most rows share, commonest first.
+  [[nodiscard]] std::vector<ReasonCount> commonest() const;
+
+ private:
+  struct Count {
+    std::uint64_t rows = 0;
+    // The most rows that it can have had before it was kept.
+    std::uint64_t missed = 0;
+  };
+
+  void forget_rarer_half();
+
+  std::unordered_map<std::string, Count> counts_;
+  std::uint64_t most_forgotten_ = 0;
+  std::string kind_;
+};
+
+}  // namespace ttbulk::ledger
