@@ -2,11 +2,11 @@
 
 // Assertions for the end-to-end tests.
 
-#include <catch2/catch.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "catch.hpp"
 #include "support/scenario.hpp"
 
 namespace ttbulk::test {
