@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "ttbulk/job/import.hpp"
+#include "ttbulk/schema/space.hpp"
+
+namespace ttbulk::job {
+
+// What a design must suit.
+struct Destination {
+  schema::Version server;
+  bool sharded = false;
+};
+
+// A space named options.target.space that holds every value of `inputs` unchanged. The import needs
+// nothing else: once schema::creation_lua() has made it, the same options load the same input.
+//
+// Reads each input to its end, so a stream must have been spooled; of a source that declares its
+// columns, only the top is read. Throws base::Interrupted once `interrupted` is set.
+[[nodiscard]] schema::Space design_space(const ImportOptions& options,
+                                         const std::vector<std::string>& inputs,
+                                         const Destination& destination,
+                                         const std::atomic<bool>& interrupted);
+
+}  // namespace ttbulk::job
