@@ -41,7 +41,7 @@ std::string shown_name(const std::string& name) { return name == "-" ? "standard
 
 std::unique_ptr<Lookahead> open_text(const std::string& name, const std::string& encoding,
                                      std::atomic<std::uint64_t>& bytes_read,
-                                     const std::stop_token& stop) {
+                                     const std::stop_token& stop, const RemoteOptions& /*remote*/) {
   const std::stop_source abandon;
   const std::string shown = shown_name(name);
   auto stream = std::make_unique<Lookahead>(open_file(name, bytes_read, stop, abandon.get_token()));

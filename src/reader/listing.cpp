@@ -10,6 +10,8 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/io/catalog.hpp"
+#include "ttbulk/io/url.hpp"
 #include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::reader {
@@ -71,7 +73,7 @@ std::vector<std::string> list_matches(const std::string& pattern, const IsOwnOut
 
 std::vector<std::string> expand(const std::string& argument, const IsOwnOutput& is_own) {
   std::error_code unknown;
-  if (argument != "-" && fs::is_directory(argument, unknown)) {
+  if (argument != "-" && fs::is_directory(argument, unknown) && !is_dump(argument)) {
     return list_directory(argument, is_own);
   }
   if (argument.find_first_of("*?[") != std::string::npos && !fs::exists(argument, unknown)) {
@@ -83,15 +85,20 @@ std::vector<std::string> expand(const std::string& argument, const IsOwnOutput& 
 }  // namespace
 
 std::vector<std::string> list_inputs(const std::vector<std::string>& arguments,
-                                     const IsOwnOutput& is_own_output) {
+                                     const IsOwnOutput& is_own_output,
+                                     const io::RemoteOptions& remote,
+                                     const std::function<bool()>& /*interrupted*/) {
   std::vector<std::string> names;
   std::set<fs::path> listed;
   for (const std::string& argument : arguments) {
-    for (std::string& name : expand(argument, is_own_output)) {
-      if (name != "-" && ::access(name.c_str(), R_OK) != 0) {
+    const bool local = !io::is_url(argument);
+    for (std::string& name :
+         local ? expand(argument, is_own_output) : std::vector{remote.catalog->add(argument)}) {
+      if (local && name != "-" && ::access(name.c_str(), R_OK) != 0) {
         base::throw_errno("read", name);
       }
-      if (listed.insert(can_read_again(name) ? fs::canonical(name) : fs::path(name)).second) {
+      if (listed.insert(local && can_read_again(name) ? fs::canonical(name) : fs::path(name))
+              .second) {
         names.push_back(std::move(name));
       } else {
         base::notice(fmt::format("{} is named more than once, and is read once", name));
@@ -101,9 +108,14 @@ std::vector<std::string> list_inputs(const std::vector<std::string>& arguments,
   return names;
 }
 
+bool is_dump(const std::string& name) {
+  std::error_code unknown;
+  return !name.empty() && name != "-" && fs::is_regular_file(fs::path(name) / "@.json", unknown);
+}
+
 bool can_read_again(const std::string& name) {
   std::error_code unknown;
-  return name != "-" && fs::is_regular_file(name, unknown);
+  return io::is_url(name) || is_dump(name) || (name != "-" && fs::is_regular_file(name, unknown));
 }
 
 }  // namespace ttbulk::reader

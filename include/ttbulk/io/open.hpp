@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "ttbulk/io/lookahead.hpp"
+#include "ttbulk/io/options.hpp"
 
 namespace ttbulk::io {
 
@@ -21,12 +22,13 @@ void check_encoding(const std::string& encoding);
 
 [[nodiscard]] bool is_utf8(const std::string& encoding);
 
-// Opens a file, or standard input for "-", as UTF-8 text without a byte-order mark. gzip and zstd
-// are unpacked. A byte-order mark overrides `encoding`, which is empty for UTF-8.
-// `bytes_read` grows by the file's own bytes and must outlive the stream.
+// Opens a file, an HTTP or S3 object, or standard input for "-", as UTF-8 text without a byte-order
+// mark. gzip and zstd are unpacked. A byte-order mark overrides `encoding`, which is empty for
+// UTF-8. `bytes_read` grows by the file's own bytes and must outlive the stream.
 [[nodiscard]] std::unique_ptr<Lookahead> open_text(const std::string& name,
                                                    const std::string& encoding,
                                                    std::atomic<std::uint64_t>& bytes_read,
-                                                   const std::stop_token& stop);
+                                                   const std::stop_token& stop,
+                                                   const RemoteOptions& remote = {});
 
 }  // namespace ttbulk::io

@@ -15,9 +15,15 @@ namespace ttbulk::reader {
 
 // Expands files, directories and globs into files, in a stable order, and checks that each can be
 // read. What `is_own_output` claims is left out unless it was named outright. "-" stays as it is.
+// A dump's directory stays whole. A URL goes into remote.catalog, and is listed by its name there,
+// which has no secrets. Once `interrupted` says so, a wait ends with base::Interrupted.
 [[nodiscard]] std::vector<std::string> list_inputs(
     const std::vector<std::string>& arguments,
-    const std::function<bool(const std::filesystem::path&)>& is_own_output);
+    const std::function<bool(const std::filesystem::path&)>& is_own_output,
+    const io::RemoteOptions& remote = {}, const std::function<bool()>& interrupted = {});
+
+// Whether `name` is the directory of a MySQL Shell dump.
+[[nodiscard]] bool is_dump(const std::string& name);
 
 // Whether a second Input over this name would see the same bytes: not so for a pipe.
 [[nodiscard]] bool can_read_again(const std::string& name);
