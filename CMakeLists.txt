@@ -16,6 +16,13 @@ option(TTBULK_HTTP "Read http://, https:// and s3://, with libcurl" ON)
 option(TTBULK_POSTGRES "Read postgresql://, with libpq" ON)
 option(TTBULK_MYSQL_DUMP "Read MySQL Shell dumps" ON)
 option(TTBULK_TLS "Reach Tarantool over TLS, with libssl" ON)
+set(TTBULK_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
+
+if(TTBULK_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${TTBULK_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TTBULK_SANITIZE})
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Warnings.cmake)

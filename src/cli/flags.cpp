@@ -11,6 +11,7 @@
 #include "ttbulk/base/file.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/cli/input_flags.hpp"
+#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::cli {
 namespace {
@@ -184,8 +185,15 @@ void InputFlags::take(job::ImportOptions& options) const {
       std::clamp(std::thread::hardware_concurrency() / (options.target.dry_run ? 1 : 2), 1U, 4U));
 }
 
+std::size_t space_colon(std::string_view word) {
+  const auto colon = word.rfind(':');
+  const bool of_url = io::is_url(word) && (colon < word.find('/', word.find("://") + 3) ||
+                                           word.find_first_of("/@?&=", colon) != std::string::npos);
+  return of_url ? std::string::npos : colon;
+}
+
 void take_inputs_and_space(const std::vector<std::string>& arguments, job::ImportOptions& options) {
-  const auto colon = arguments.size() == 2 ? arguments[1].rfind(':') : std::string::npos;
+  const auto colon = arguments.size() == 2 ? space_colon(arguments[1]) : std::string::npos;
   if (colon != std::string::npos) {
     options.inputs = {colon == 0 ? "-" : arguments[1].substr(0, colon)};
     options.target.space = arguments[1].substr(colon + 1);

@@ -1,6 +1,7 @@
 #include "ttbulk/cli/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 

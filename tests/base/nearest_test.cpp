@@ -1,6 +1,6 @@
 #include "ttbulk/base/nearest.hpp"
 
-#include <catch2/catch.hpp>
+#include "catch.hpp"
 
 namespace ttbulk::base {
 namespace {

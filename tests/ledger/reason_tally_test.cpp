@@ -1,6 +1,6 @@
 #include "ttbulk/ledger/reason_tally.hpp"
 
-#include <catch2/catch.hpp>
+#include "catch.hpp"
 
 namespace ttbulk::ledger {
 namespace {
