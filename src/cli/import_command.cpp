@@ -44,15 +44,31 @@ struct ImportCommand::Flags {
   std::string on_error;
   std::string on_exist;
   std::string in_doubt;
+  std::string engine;
   std::optional<batch::ErrorBudget> max_errors;
   bool no_success = false;
 
+  void add_mode_flags();
   void add_writing_flags();
   void add_server_flags();
   void add_output_flags();
   void take_progress();
   void take_policies();
+  void take_mode();
 };
+
+void ImportCommand::Flags::add_mode_flags() {
+  job::Mode& mode = request.job.mode;
+  Section modes(*command, "Modes");
+  modes.toggle("--create", mode.create, "Make the space from the input, if it is missing");
+  modes.list("--key", "FIELD,...", ',', request.job.design.key, "The new space's primary key");
+  modes.choice("--engine", {"memtx", "vinyl"}, engine, "The new space's engine (memtx)");
+  modes.toggle("--schema-only", mode.schema_only, "With --create: load no rows");
+  modes.toggle("--drop", mode.drop, "With --create: replace an existing space");
+  modes.toggle("--truncate", mode.truncate, "Empty the space, once the input is known to be good");
+  modes.toggle("--atomic", mode.atomic, "Load all or nothing");
+  modes.toggle("--allow-empty", mode.allow_empty, "Let an input with no rows empty the space");
+}
 
 void ImportCommand::Flags::add_writing_flags() {
   job::ImportOptions& job = request.job;
@@ -161,9 +177,33 @@ void ImportCommand::Flags::take_policies() {
   }
 }
 
+void ImportCommand::Flags::take_mode() {
+  job::ImportOptions& job = request.job;
+  const job::Mode& mode = job.mode;
+  job.design.vinyl = engine == "vinyl";
+  const auto refuse = [](bool wrong, const char* message) {
+    if (wrong) {
+      throw UsageError(message);
+    }
+  };
+  refuse(!mode.create && (!job.design.key.empty() || !engine.empty()),
+         "--key and --engine describe a new space, and go with --create");
+  refuse(!mode.create && mode.drop,
+         "--drop goes with --create; --truncate empties a space and keeps its schema");
+  refuse(!mode.create && mode.schema_only, "--schema-only goes with --create");
+  refuse(mode.schema_only && (mode.truncate || mode.atomic || job.verify),
+         "--schema-only loads no rows, so it does not go with --truncate, --atomic or --verify");
+  refuse(mode.allow_empty && !mode.truncate && !mode.drop,
+         "--allow-empty goes with --truncate or --drop");
+  refuse(job.batch.part.count > 1 && (mode.create || mode.truncate || mode.atomic),
+         "--part does not go with --create, --truncate or --atomic, which each act on the whole "
+         "space; prepare it once, as with --create --schema-only, and then start the parts");
+}
+
 ImportCommand::ImportCommand(CommandLine& line) : flags_(std::make_unique<Flags>()) {
   flags_->command = &line.add_command("import", "Load a file into a space", flags_->arguments,
                                       "URI FILE... SPACE, or URI FILE:SPACE; - is stdin");
+  flags_->add_mode_flags();
   flags_->add_writing_flags();
   flags_->input_flags.add(*flags_->command, flags_->request.job);
   flags_->add_server_flags();
@@ -179,6 +219,7 @@ ImportRequest ImportCommand::request() {
   flags_->server_flags.take(flags_->arguments.front(), job.target);
   flags_->input_flags.take(job);
   flags_->take_policies();
+  flags_->take_mode();
   return flags_->request;
 }
 
