@@ -127,7 +127,8 @@ void ServerFlags::take(const std::string& uris, target::Options& options) {
     credentials_.password = content.substr(0, content.find_first_of("\r\n"));
   }
   for (iproto::Address& address : options.addresses) {
-    auto& [user, password] = address.credentials;
+    auto& user = address.credentials.user;
+    auto& password = address.credentials.password;
     user = credentials_.user ? credentials_.user
            : user            ? user
                              : from_environment("TT_CLI_USERNAME");
