@@ -137,7 +137,7 @@ void run_checksum(const ChecksumOptions& options, const Watch& watch,
     FieldSet excluded = take_fields(scanner->description().space, names);
     std::ignore = take_fields(scanner->description().space, never_found);
     if (&name == &spaces.back() && !never_found.empty()) {
-      throw_no_such_field("--exclude-fields", never_found.front());
+      throw_no_such_field("--exclude-fields", never_found.front(), scanner->description().space);
     }
     report(options.import.inputs.empty()
                ? sum_space(*scanner, std::move(excluded), watch)

@@ -1,10 +1,12 @@
 #include "job/comparison.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 
 #include "ttbulk/base/hash.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/base/unpacker.hpp"
 #include "ttbulk/value/canonical.hpp"
@@ -312,8 +314,10 @@ FieldSet take_fields(const schema::Space& space, std::vector<std::string>& names
   return fields;
 }
 
-void throw_no_such_field(std::string_view flag, const std::string& name) {
-  throw base::UsageError(fmt::format("{}: there is no field {}", flag, base::quoted(name)));
+void throw_no_such_field(std::string_view flag, const std::string& name,
+                         const schema::Space& space) {
+  throw base::UsageError(fmt::format("{}: there is no field {}{}", flag, base::quoted(name),
+                                     base::suggestion(name, space.field_names())));
 }
 
 }  // namespace ttbulk::job

@@ -84,7 +84,8 @@ class Comparison {
 
 // The fields that `names` name or number, from 1. Names that fit none stay in `names`.
 [[nodiscard]] FieldSet take_fields(const schema::Space& space, std::vector<std::string>& names);
-[[noreturn]] void throw_no_such_field(std::string_view flag, const std::string& name);
+[[noreturn]] void throw_no_such_field(std::string_view flag, const std::string& name,
+                                      const schema::Space& space = {});
 
 [[nodiscard]] inline bool contains(const FieldSet& set, std::size_t field) {
   return std::ranges::find(set, field) != set.end();

@@ -44,8 +44,8 @@ ComparedInput::ComparedInput(const VerifyOptions& options, FieldSet excluded,
                              const target::Description& target, iproto::Loop& loop)
     : options_(as_dry_run(options.import)),
       inputs_(reader::list_inputs(
-          options_.inputs,
-          std::bind_front(&ledger::Paths::is_own, ledger::Paths(options_.ledger)))),
+          options_.inputs, std::bind_front(&ledger::Paths::is_own, ledger::Paths(options_.ledger)),
+          options_.reader.remote, [&] { return loop.interrupted(); })),
       feed_(options_, target, new_progress(inputs_), loop),
       comparison_(target.space, inputs_,
                   {options_.target.replace, std::move(excluded), feed_.generated_fields(),

@@ -10,7 +10,7 @@ Verification run_verify(const VerifyOptions& options, const Watch& watch) {
   std::vector<std::string> unknown = options.excluded_fields;
   FieldSet excluded = take_fields(scanner->description().space, unknown);
   if (!unknown.empty()) {
-    throw_no_such_field("--exclude-fields", unknown.front());
+    throw_no_such_field("--exclude-fields", unknown.front(), scanner->description().space);
   }
   ComparedInput input(options, std::move(excluded), scanner->description(), loop);
   scan_space(*scanner, watch.observer, [&](target::Tuples tuples) {

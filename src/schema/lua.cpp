@@ -1,6 +1,7 @@
 #include "ttbulk/schema/lua.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ttbulk/base/text.hpp"
 

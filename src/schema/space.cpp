@@ -71,6 +71,22 @@ std::optional<std::uint32_t> Space::find_field(std::string_view field_name) cons
   return static_cast<std::uint32_t>(found - fields.begin());
 }
 
+std::vector<std::string> Space::field_names() const {
+  std::vector<std::string> names(fields.size());
+  std::ranges::transform(fields, names.begin(), &Field::name);
+  return names;
+}
+
+std::optional<std::uint32_t> Space::row_uuid_field() const {
+  if (indexes.empty() || primary().parts.size() != 1) {
+    return std::nullopt;
+  }
+  const std::uint32_t key = primary().parts.front().field;
+  const bool fits = key != 0 && key < fields.size() && fields[key].type == Type::uuid &&
+                    fields[key].name.starts_with(kRowUuidName);
+  return fits ? std::optional(key) : std::nullopt;
+}
+
 std::string Space::describe_field(std::uint32_t number) const {
   if (number < fields.size() && !fields[number].name.empty()) {
     return fmt::format("field {}", base::quoted(fields[number].name));

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ttbulk/base/error.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/value/date.hpp"
 #include "ttbulk/value/number.hpp"
@@ -16,10 +17,7 @@ using schema::Type;
 // The type that values of type `declared` get in a field of type `field`.
 Type stored_type(const Spec& spec, Type declared) {
   const Type field = spec.type;
-  const bool scalar = declared != Type::array && declared != Type::map &&
-                      declared != Type::interval &&
-                      (declared != Type::uuid || spec.server >= schema::Version{2, 10});
-  if (field == Type::any || (field == Type::scalar && scalar) ||
+  if (field == Type::any || (field == Type::scalar && is_scalar(spec.server, declared)) ||
       (field == Type::number && is_numeric(declared))) {
     if (!server_has(spec.server, declared)) {
       throw base::UsageError(fmt::format(
@@ -76,6 +74,11 @@ Spec::Binary binary_named(std::string_view name) {
 
 }  // namespace
 
+bool is_scalar(schema::Version server, Type type) {
+  return type != Type::array && type != Type::map && type != Type::interval &&
+         (type != Type::uuid || server >= schema::Version{2, 10});
+}
+
 Type type_named(std::string_view name) {
   constexpr auto kAliases = std::to_array<std::pair<std::string_view, Type>>({
       {"int", Type::integer},
@@ -94,9 +97,14 @@ Type type_named(std::string_view name) {
   if (const std::optional<Type> type = schema::parse_type(name)) {
     return *type;
   }
-  throw base::UsageError(
-      fmt::format("{} is not a type; use one of Tarantool's, such as string, integer or datetime",
-                  base::quoted(name)));
+  std::vector<std::string> known;
+  for (int type = 0; type <= static_cast<int>(Type::decimal256); ++type) {
+    known.emplace_back(schema::type_name(static_cast<Type>(type)));
+  }
+  const std::string nearest = base::suggestion(name, known);
+  throw base::UsageError(fmt::format(
+      "{} is not a type{}", base::quoted(name),
+      nearest.empty() ? "; use one of Tarantool's, such as string, integer or datetime" : nearest));
 }
 
 void declare(Spec& spec, std::optional<Type> declared, std::string_view format,

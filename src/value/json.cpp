@@ -160,6 +160,7 @@ class Encoder {
   Problem run(const Spec& spec, std::string_view json, base::Buffer& out) {
     out_ = &out;
     nested_.server = spec.server;
+    nested_.literal_json = spec.literal_json;
     keys_.clear();
     // The brackets make a lone string a value like any other, and the copy gives the padding.
     static_assert(base::Buffer::kPadding >= simdjson::SIMDJSON_PADDING);
@@ -252,9 +253,10 @@ class Encoder {
       if (const auto error = field.unescaped_key().get(key); error != simdjson::SUCCESS) {
         return invalid(error);
       }
-      if (Problem problem = wrapped || (key.starts_with('$') && keys_.size() == first_key)
-                                ? unwrap(key, field.value().value_unsafe(), wrapped)
-                                : Problem();
+      if (Problem problem =
+              wrapped || (key.starts_with('$') && !spec.literal_json && keys_.size() == first_key)
+                  ? unwrap(key, field.value().value_unsafe(), wrapped)
+                  : Problem();
           !problem.empty()) {
         return problem;
       }

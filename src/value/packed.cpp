@@ -22,16 +22,6 @@ constexpr int kDeepest = 124;
 // Tarantool keeps the extension types from 0 to this for itself.
 constexpr std::int8_t kLastReserved = 8;
 
-// `any` for an extension that is not Tarantool's, and nothing for one that is damaged.
-std::optional<Type> type_of_extension(const Token& token) {
-  return read_decimal(token)                                      ? Type::decimal
-         : is_uuid(token)                                         ? Type::uuid
-         : read_datetime(token)                                   ? Type::datetime
-         : read_interval(token)                                   ? Type::interval
-         : token.extension < 0 || token.extension > kLastReserved ? std::optional(Type::any)
-                                                                  : std::nullopt;
-}
-
 bool server_holds(const StoredDecimal& number, std::size_t size, schema::Version server) {
   const int limit = server >= schema::Version{3, 5} ? 76 : 38;
   return number.scale <= limit &&
@@ -91,6 +81,15 @@ bool is_own_type(Type type, const Token& token) {
 }
 
 }  // namespace
+
+std::optional<Type> type_of_extension(const Token& token) {
+  return read_decimal(token)                                      ? Type::decimal
+         : is_uuid(token)                                         ? Type::uuid
+         : read_datetime(token)                                   ? Type::datetime
+         : read_interval(token)                                   ? Type::interval
+         : token.extension < 0 || token.extension > kLastReserved ? std::optional(Type::any)
+                                                                  : std::nullopt;
+}
 
 Problem encode_packed(const Spec& spec, std::string_view value, base::Buffer& out) {
   const Token token = base::first_token(value);

@@ -1,9 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <rapidcheck.h>
 
-#include <catch2/catch.hpp>
 #include <cmath>
 
+#include "catch.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/packer.hpp"
 #include "ttbulk/value/cursor.hpp"

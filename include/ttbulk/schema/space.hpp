@@ -80,6 +80,8 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
+inline constexpr std::string_view kRowUuidName = "row_uuid";
+
 struct Space {
   std::string name;
   std::uint32_t id = 0;
@@ -97,6 +99,10 @@ struct Space {
 
   [[nodiscard]] const Index& primary() const { return indexes.front(); }
   [[nodiscard]] std::optional<std::uint32_t> find_field(std::string_view field_name) const;
+  [[nodiscard]] std::vector<std::string> field_names() const;
+  // The key that --create gives a sharded space whose input has none. No sequence can fill it, as
+  // it chooses the bucket, so an import does. It is known by its name and type.
+  [[nodiscard]] std::optional<std::uint32_t> row_uuid_field() const;
   // `field "name"`, or `field 3` for one without a name.
   [[nodiscard]] std::string describe_field(std::uint32_t number) const;
 };

@@ -64,6 +64,8 @@ struct Spec {
   // Set where an array is written as a list and not as JSON.
   std::string list_separator;
   std::shared_ptr<const Spec> list_item;
+  // Keys such as $date are keys like any other.
+  bool literal_json = false;
 
   // Whether the text is the value, outer spaces and all.
   [[nodiscard]] bool keeps_text() const;
@@ -85,6 +87,8 @@ void declare(Spec& spec, std::optional<schema::Type> declared, std::string_view 
 [[nodiscard]] bool is_integer(schema::Type type);
 [[nodiscard]] bool is_numeric(schema::Type type);
 [[nodiscard]] bool server_has(schema::Version server, schema::Type type);
+// Whether a `scalar` field takes values of this type.
+[[nodiscard]] bool is_scalar(schema::Version server, schema::Type type);
 
 [[nodiscard]] Evidence weigh(const Spec& spec, std::string_view text);
 
