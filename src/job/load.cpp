@@ -1,6 +1,6 @@
 #include "job/load.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/batch/batcher.hpp"
@@ -31,9 +31,9 @@ class Load {
         paths_(paths),
         budget_(options.batch.error_budget),
         ledger_(paths, start_.progress,
-                fmt::format("import of {} into space {} on {}", fmt::join(options.inputs, ", "),
-                            base::quoted(options.target.space),
-                            options.target.addresses.front().text())),
+                fmt::format(
+                    "import of {} into space {} on {}", fmt::join(start_.progress.inputs, ", "),
+                    base::quoted(options.target.space), options.target.addresses.front().text())),
         batcher_(target, loop, options.target, options.batch,
                  {start_.progress.rewrites, start_.progress.reserved_keys,
                   start_.progress.settled.rows != 0},

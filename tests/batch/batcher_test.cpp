@@ -4,8 +4,7 @@
 #include <random>
 #include <set>
 
-#include <catch2/catch.hpp>
-
+#include "catch.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/batch/keyer.hpp"
 
