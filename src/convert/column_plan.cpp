@@ -210,9 +210,9 @@ class ColumnPlan final : public RowPlan {
  public:
   ColumnPlan(const std::shared_ptr<const Job>& shared,
              const std::shared_ptr<const reader::Source>& source)
-      : RowPlan(
-            shared, source,
-            match_columns(shared->settings, source->origin.name, source->columns, source->width)),
+      : RowPlan(shared, source,
+                match_columns(shared->settings, source->origin.name, source->columns, source->width,
+                              source->declaration.has_value())),
         has_marker_(!source->marks_nulls || shared->settings.options.null_marker) {}
 
  private:
@@ -231,7 +231,7 @@ class ColumnPlan final : public RowPlan {
         continue;
       }
       step.column = *feed.column;
-      step.way = way_for(feed.spec);
+      step.way = feed.is_json ? Step::Way::general : way_for(feed.spec);
       if (step.way == Step::Way::string && !valid_utf8) {
         step.way = Step::Way::general;
       }

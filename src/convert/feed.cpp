@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "convert/declared.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/value/cursor.hpp"
 
@@ -70,8 +72,9 @@ void prepare_constant(const Settings& settings, const base::Origin& origin, Feed
 }
 
 Feed make_feed(const Settings& settings, std::uint32_t number, const Declaration* declaration,
-               const reader::Source& source) {
+               const reader::Source& source, std::optional<std::uint32_t> column) {
   Feed feed{.field = number,
+            .column = column,
             .constant = settings.constant_for(number),
             .spec = {.server = settings.space.server, .numbers = settings.numbers}};
   feed.spec.numbers.point_is_usual = source.delimiter != ';' || feed.constant != nullptr;
@@ -84,8 +87,13 @@ Feed make_feed(const Settings& settings, std::uint32_t number, const Declaration
   }
   const Declaration plain;
   const Declaration& entry = declaration != nullptr ? *declaration : plain;
-  blaming(fmt::format("--fields {}", base::quoted(entry.name)),
-          [&] { value::declare(feed.spec, entry.type, entry.format, settings.dates); });
+  blaming(fmt::format("--fields {}", base::quoted(entry.name)), [&] {
+    if (source.declaration && column && *column < source.declaration->columns.size()) {
+      declare_column(feed, source.declaration->columns[*column], entry, settings);
+    } else {
+      value::declare(feed.spec, entry.type, entry.format, settings.dates);
+    }
+  });
   if (feed.constant != nullptr) {
     prepare_constant(settings, source.origin, feed);
   }
@@ -121,8 +129,9 @@ std::vector<const Declaration*> assign_declarations(const Settings& settings,
       assigned[*field] = &entry;
     } else if (columns.empty()) {
       throw base::Error(
-          fmt::format("--fields names {}, which is neither a column of {} nor a field",
-                      base::quoted(entry.name), base::quoted(source.origin.name, 200)));
+          fmt::format("--fields names {}, which is neither a column of {} nor a field{}",
+                      base::quoted(entry.name), base::quoted(source.origin.name, 200),
+                      base::suggestion(entry.name, matching.names)));
     }
   }
   return assigned;
@@ -138,7 +147,7 @@ void check_feeds(const Settings& settings) {
     const Constant* constant = settings.constant_for(field);
     // Under pairs the name may be that of another field's column, and @file needs a file.
     if (constant != nullptr ? constant->kind != Kind::file : settings.pairs.empty()) {
-      make_feed(settings, field, named == settings.declarations.end() ? nullptr : &*named, {});
+      make_feed(settings, field, named == settings.declarations.end() ? nullptr : &*named, {}, {});
     }
   }
 }
@@ -149,8 +158,8 @@ std::vector<Feed> make_feeds(const Settings& settings, const Matching& matching,
       assign_declarations(settings, matching, source);
   std::vector<Feed> feeds;
   for (std::uint32_t field = 0; field < declarations.size(); ++field) {
-    feeds.push_back(make_feed(settings, field, declarations[field], source));
-    feeds.back().column = matching.columns[field];
+    feeds.push_back(
+        make_feed(settings, field, declarations[field], source, matching.columns[field]));
   }
   return feeds;
 }

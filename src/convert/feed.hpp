@@ -20,6 +20,10 @@ struct Feed {
   std::string encoded;
   value::Spec spec;
   bool accepts_null = true;
+  // The text is a database's JSON, and is stored as what it stands for.
+  bool is_json = false;
+  // Null stands for SQL's NULL, so it cannot stand for JSON's too.
+  bool null_is_taken = false;
 };
 
 // Throws base::UsageError for what is wrong with --fields and --set whatever the file.

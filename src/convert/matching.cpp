@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ttbulk/base/error.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 
 namespace ttbulk::convert {
@@ -43,12 +44,12 @@ class Matcher {
     field_total_ = std::max(field_total_, space_.field_count);
   }
 
-  Matching run() && {
+  Matching run(bool prefers_names) && {
     result_.columns.resize(field_total_);
     result_.min_fields = field_total_;
     if (settings_.match == Match::pairs) {
       by_pairs();
-    } else if (goes_by_name()) {
+    } else if (goes_by_name(prefers_names)) {
       by_name();
     } else {
       by_position();
@@ -110,15 +111,19 @@ class Matcher {
         refuse(result_.names.empty()
                    ? fmt::format("--fields names {}, but it has {}",
                                  base::counted(declared.size(), "column"), result_.width)
-                   : fmt::format("--fields names column {}, but it has {}",
-                                 base::quoted(entry.name), list_names(result_.names)));
+                   : fmt::format("--fields names column {}, but it has {}{}",
+                                 base::quoted(entry.name), list_names(result_.names),
+                                 base::suggestion(entry.name, result_.names)));
       }
     }
   }
 
-  [[nodiscard]] bool goes_by_name() const {
+  [[nodiscard]] bool goes_by_name(bool preferred) const {
     if (settings_.match != Match::automatic) {
       return settings_.match == Match::header;
+    }
+    if (preferred) {
+      return !list_names(settings_.field_names).empty();
     }
     bool some = false;
     bool all = true;
@@ -171,9 +176,10 @@ class Matcher {
       }
       const auto column = places.empty() ? read_position(pair.column) : places.front();
       if (!column || *column >= result_.width) {
-        refuse(fmt::format("--match names column {}, but it has {}", base::quoted(pair.column),
+        refuse(fmt::format("--match names column {}, but it has {}{}", base::quoted(pair.column),
                            result_.names.empty() ? base::counted(result_.width, "unnamed column")
-                                                 : list_names(result_.names)));
+                                                 : list_names(result_.names),
+                           base::suggestion(pair.column, result_.names)));
       }
       result_.columns[pair.field] = column;
     }
@@ -309,8 +315,9 @@ class Matcher {
 }  // namespace
 
 Matching match_columns(const Settings& settings, const std::string& file,
-                       const std::vector<std::string>& header, std::uint32_t width) {
-  return Matcher(settings, file, header, width).run();
+                       const std::vector<std::string>& header, std::uint32_t width,
+                       bool prefers_names) {
+  return Matcher(settings, file, header, width).run(prefers_names);
 }
 
 }  // namespace ttbulk::convert

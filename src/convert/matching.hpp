@@ -29,8 +29,10 @@ struct Matching {
 };
 
 // Follows --match, --fields and --set. `header` is empty where there is none. Throws base::Error,
-// naming `file`, unless there is exactly one way to fill the required fields.
+// naming `file`, unless there is exactly one way to fill the required fields. A database's columns
+// have no order to go by, so with `prefers_names` only a space without names is filled by position.
 [[nodiscard]] Matching match_columns(const Settings& settings, const std::string& file,
-                                     const std::vector<std::string>& header, std::uint32_t width);
+                                     const std::vector<std::string>& header, std::uint32_t width,
+                                     bool prefers_names = false);
 
 }  // namespace ttbulk::convert

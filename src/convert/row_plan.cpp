@@ -183,8 +183,15 @@ bool RowPlan::is_null(std::uint32_t field, Datum datum) const {
 }
 
 Problem RowPlan::write_text(Pass& pass, std::uint32_t field, Datum datum) const {
-  const value::Spec& spec = feed_of(field).spec;
+  const Feed& feed = feed_of(field);
+  const value::Spec& spec = feed.spec;
   const std::string_view text = datum.text;
+  if (feed.is_json && datum.kind != Datum::Kind::scripted) {
+    if (base::trimmed(text) == "null" && (feed.null_is_taken || spec.type != schema::Type::any)) {
+      return "JSON's null would be stored as SQL's NULL; a string field keeps them apart";
+    }
+    return value::encode_json(spec, text, pass.tuples.bytes);
+  }
   const Evidence evidence = value::weigh(spec, text);
   // What a script rewrote need not follow the file's convention.
   const std::size_t tally = field + (datum.kind == Datum::Kind::scripted ? feeds_.size() : 0);

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "ttbulk/base/error.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 
 namespace ttbulk::convert {
@@ -101,8 +102,9 @@ std::uint32_t Settings::field_named(std::string_view name, std::string_view flag
   }
   const std::string known = list_names(field_names);
   throw base::UsageError(fmt::format(
-      "{}: space {} has no field {}; {}", flag, base::quoted(space.name), base::quoted(name),
-      known.empty() ? "it has no format, so give the field's number" : "it has " + known));
+      "{}: space {} has no field {}; {}{}", flag, base::quoted(space.name), base::quoted(name),
+      known.empty() ? "it has no format, so give the field's number" : "it has " + known,
+      base::suggestion(name, field_names)));
 }
 
 void Settings::read_match() {

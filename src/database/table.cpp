@@ -1,1 +1,35 @@
 #include "ttbulk/database/table.hpp"
+
+#include <utility>
+
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/io/url.hpp"
+
+namespace ttbulk::database {
+
+void Rejections::add(std::uint64_t row, std::string reason) {
+  const std::scoped_lock lock(mutex_);
+  if (entries_.empty() || entries_.back().row != row) {
+    entries_.push_back({row, std::move(reason)});
+  }
+}
+
+std::vector<Rejections::Entry> Rejections::take_through(std::uint64_t row) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Entry> taken;
+  for (; !entries_.empty() && entries_.front().row <= row; entries_.pop_front()) {
+    taken.push_back(std::move(entries_.front()));
+  }
+  return taken;
+}
+
+Table open_table(const std::string& name, [[maybe_unused]] const Options& options,
+                 [[maybe_unused]] std::atomic<std::uint64_t>& done,
+                 [[maybe_unused]] const std::stop_token& stop) {
+  if (io::scheme_of(name) == io::Scheme::postgres) {
+    throw base::Error("this build has no PostgreSQL source; build it with -DTTBULK_POSTGRES=ON");
+  }
+  throw base::Error("this build has no MySQL dump source; build it with -DTTBULK_MYSQL_DUMP=ON");
+}
+
+}  // namespace ttbulk::database

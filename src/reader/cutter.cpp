@@ -8,6 +8,7 @@
 
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::reader {
 namespace {
@@ -35,7 +36,14 @@ bool Cutter::cut(Grammar& grammar, const Rules& rules, Quota quota, RecordChunk&
   text_->unread(chunk.bytes.view().substr(cut.used_bytes, cut.file_bytes - cut.used_bytes));
   // Half a character in the unread tail would make the chunk as a whole seem not to be UTF-8.
   std::memset(chunk.bytes.data() + cut.used_bytes, ' ', cut.file_bytes - cut.used_bytes);
-  line_ = cut.next_line;
+  if (unit_ == kRow) {
+    for (Record& record : chunk.records) {
+      record.line = line_++;
+      record.extra_lines = 0;
+    }
+  } else {
+    line_ = cut.next_line;
+  }
   if (chunk.records.empty()) {
     grammar.check_end();
     return false;
@@ -94,22 +102,26 @@ Cutter::Cut Cutter::find_records(Grammar& grammar, const Rules& rules, Quota quo
 void Cutter::read_more(base::Buffer& bytes, std::size_t count) {
   // A pipe gets about as long as it would take to split what is here once more.
   const std::chrono::milliseconds patience(bytes.size() >> 17U);
+  const auto with_place = [this](const base::Error& error) {
+    return fmt::format("{} (reading stopped at {} {})", error.what(), unit_, line_);
+  };
   try {
     text_->fill(bytes, count, patience);
   } catch (const base::Interrupted&) {
     throw;
+  } catch (const io::TransferError& error) {
+    throw io::TransferError(with_place(error));
   } catch (const base::Error& error) {
-    throw base::Error(fmt::format("{} (reading stopped at {} {})", error.what(),
-                                  counts_elements_ ? "element" : "line", line_));
+    throw base::Error(with_place(error));
   }
 }
 
 void Cutter::throw_oversized(const Rules& rules, std::string_view record) const {
-  const bool multiline = record.substr(0, rules.max_record_bytes).find('\n') != std::string::npos;
+  const bool multiline =
+      unit_ != kRow && record.substr(0, rules.max_record_bytes).find('\n') != std::string::npos;
   throw base::Error(fmt::format(
-      "the record at {} {} of {} is longer than {}: {}raise --max-record-size. It starts {}",
-      counts_elements_ ? "element" : "line", line_, file_name_,
-      base::counted(rules.max_record_bytes, "byte"),
+      "the record at {} {} of {} is longer than {}: {}raise --max-record-size. It starts {}", unit_,
+      line_, file_name_, base::counted(rules.max_record_bytes, "byte"),
       multiline ? "look for a quote that is never closed, or " : "",
       base::quoted(record.substr(0, 40))));
 }

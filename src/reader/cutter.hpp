@@ -43,11 +43,18 @@ class Cutter {
   [[nodiscard]] std::uint64_t line() const { return line_; }
   void count_elements() {
     line_ = 1;
-    counts_elements_ = true;
+    unit_ = "element";
+  }
+  // From here on, a record's line is its number, however many lines it runs over.
+  void count_rows() {
+    line_ = 1;
+    unit_ = kRow;
   }
   [[nodiscard]] bool skipped_empty_rows() const { return skipped_empty_rows_; }
 
  private:
+  static constexpr std::string_view kRow = "row";
+
   struct Cut {
     std::size_t file_bytes;
     std::size_t used_bytes;
@@ -65,7 +72,8 @@ class Cutter {
   std::string file_name_;
   base::Buffer scratch_;
   std::uint64_t line_ = 1;
-  bool counts_elements_ = false;
+  // What line_ counts.
+  std::string_view unit_ = "line";
   // The size of a recent record, so that little more is read than a chunk's quota of them.
   std::size_t record_bytes_ = 64;
   bool skipped_empty_rows_ = false;

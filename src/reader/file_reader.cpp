@@ -8,7 +8,9 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/io/binary_files.hpp"
+#include "ttbulk/io/catalog.hpp"
 #include "ttbulk/io/open.hpp"
+#include "ttbulk/io/url.hpp"
 #include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::reader {
@@ -44,6 +46,15 @@ bool is_one_array(std::string_view top, Syntax syntax) {
   return inside.find_first_of("{[]") == 0 && !array_on_next_line;
 }
 
+database::Table open_if_database(const Setup& setup, const std::string& name,
+                                 std::atomic<std::uint64_t>& bytes_read) {
+  if (io::scheme_of(name) != io::Scheme::postgres && !is_dump(name)) {
+    return {};
+  }
+  return database::open_table(setup.options.remote.catalog->url_of(name), setup.options.database,
+                              bytes_read, setup.stop);
+}
+
 void rescan(const std::shared_ptr<const Setup>& setup, std::uint32_t index, const std::string& name,
             const std::function<bool(const RecordChunk&)>& visit) {
   std::atomic<std::uint64_t> bytes_read;
@@ -53,6 +64,8 @@ void rescan(const std::shared_ptr<const Setup>& setup, std::uint32_t index, cons
     try {
       return file.next(chunk, setup->options.chunk_records);
     } catch (const base::Interrupted&) {
+      throw;
+    } catch (const io::TransferError&) {
       throw;
     } catch (const base::Error&) {
       // The import itself reports it, once the records before it are in.
@@ -65,17 +78,31 @@ void rescan(const std::shared_ptr<const Setup>& setup, std::uint32_t index, cons
 
 }  // namespace
 
-FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
+FileReader::FileReader(const std::shared_ptr<const Setup>& setup, std::uint32_t index,
                        const std::string& name, std::atomic<std::uint64_t>& bytes_read, Tell tell)
+    : FileReader(setup, index, name, bytes_read, std::move(tell),
+                 open_if_database(*setup, name, bytes_read)) {}
+
+FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
+                       const std::string& name, std::atomic<std::uint64_t>& bytes_read, Tell tell,
+                       database::Table table)
     : setup_(std::move(setup)),
       options_(setup_->options),
       hints_(setup_->hints),
       shown_name_(io::shown_name(name)),
       tell_(std::move(tell)),
-      cutter_(io::open_text(name, options_.encoding, bytes_read, setup_->stop), shown_name_),
+      cutter_(table.csv ? std::make_unique<io::Lookahead>(std::move(table.csv))
+                        : io::open_text(name, options_.encoding, bytes_read, setup_->stop,
+                                        options_.remote),
+              shown_name_),
       rules_{.max_record_bytes = options_.max_record_bytes,
              .comment = options_.comment,
              .trim = options_.trim.value_or(false)} {
+  if (!table.declaration.columns.empty()) {
+    source_->origin = {.index = index, .name = name};
+    open_database(std::move(table));
+    return;
+  }
   const Format* stated = stated_format(options_, name);
   const Format& format = stated != nullptr ? *stated : default_format();
   source_->origin = {.index = index, .name = name, .extension = std::string(format.extension)};
@@ -111,10 +138,60 @@ bool FileReader::next(RecordChunk& chunk, std::size_t max_records) {
   if (seeks_width && more && chunk.faults.empty()) {
     take_width(chunk.records.front());
   }
+  if (more && source_->declaration) {
+    mark_nulls_and_rejections(chunk);
+  }
   if (cutter_.skipped_empty_rows()) {
     tell_("skipping rows that have no values");
   }
   return more;
+}
+
+void FileReader::open_database(database::Table table) {
+  if (!options_.format.empty() || options_.header || options_.delimiter || options_.quote != '"' ||
+      options_.ragged || !options_.encoding.empty() || options_.skip_rows != 0 || options_.trim ||
+      !options_.comment.empty() || !setup_->fixed_columns.empty() || hints_.whole_lines) {
+    throw base::UsageError(fmt::format(
+        "{} is a database, so the flags that describe a file (such as --format, --header, "
+        "--delimiter, --encoding or --skip-rows) and a script that parses lines do not apply",
+        shown_name_));
+  }
+  grammar_ = csv_grammar(',', '"', false);
+  rules_.emptiness = Emptiness::never;
+  RecordChunk top;
+  if (cutter_.cut(*grammar_, rules_, {.records = 1, .bytes = options_.chunk_bytes}, top)) {
+    source_->origin.header = top.original(top.records.front());
+  }
+  for (const database::Column& column : table.declaration.columns) {
+    source_->columns.push_back(column.name);
+  }
+  source_->width = rules_.width = static_cast<std::uint32_t>(source_->columns.size());
+  rules_.width_line = 1;
+  source_->delimiter = ',';
+  source_->marks_nulls = true;
+  source_->declaration = std::move(table.declaration);
+  rejections_ = std::move(table.rejections);
+  table_size_ = table.size;
+  cutter_.count_rows();
+  std::ranges::for_each(table.notes, tell_);
+}
+
+void FileReader::mark_nulls_and_rejections(RecordChunk& chunk) {
+  for (Cell& cell : chunk.cells) {
+    if (cell.size == 0 && cell.kind == Cell::Kind::bare) {
+      cell.kind = Cell::Kind::null;
+    }
+  }
+  const std::uint64_t first_row = chunk.records.front().line;
+  std::vector<ParseFault> faults;
+  for (auto& [row, reason] : rejections_->take_through(chunk.records.back().line)) {
+    faults.push_back({static_cast<std::uint32_t>(row - first_row), std::move(reason)});
+  }
+  if (!faults.empty()) {
+    const std::vector<ParseFault> unsplit = std::exchange(chunk.faults, {});
+    std::ranges::set_union(faults, unsplit, std::back_inserter(chunk.faults), {},
+                           &ParseFault::record, &ParseFault::record);
+  }
 }
 
 void FileReader::refuse_misnamed(const Format* stated) {

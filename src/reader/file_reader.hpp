@@ -28,13 +28,22 @@ class FileReader {
   // Hears of each assumption that is made, perhaps more than once.
   using Tell = std::function<void(const std::string& assumption)>;
 
-  FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index, const std::string& name,
-             std::atomic<std::uint64_t>& bytes_read, Tell tell);
+  FileReader(const std::shared_ptr<const Setup>& setup, std::uint32_t index,
+             const std::string& name, std::atomic<std::uint64_t>& bytes_read, Tell tell);
 
   // Refills `chunk` with up to `max_records`; false, with none, at the end of the file.
   bool next(RecordChunk& chunk, std::size_t max_records);
 
+  // What `bytes_read` grows by over a database's table; 0 for a file, or if that is unknown.
+  [[nodiscard]] std::uint64_t table_size() const { return table_size_; }
+
  private:
+  // `table` has no stream unless the input is a database.
+  FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index, const std::string& name,
+             std::atomic<std::uint64_t>& bytes_read, Tell tell, database::Table table);
+
+  void open_database(database::Table table);
+  void mark_nulls_and_rejections(RecordChunk& chunk);
   void refuse_misnamed(const Format* stated);
   void skip_rows();
   void open_lines();
@@ -59,6 +68,8 @@ class FileReader {
   Cutter cutter_;
   Rules rules_;
   std::unique_ptr<Grammar> grammar_;
+  std::shared_ptr<database::Rejections> rejections_;
+  std::uint64_t table_size_ = 0;
   std::shared_ptr<Source> source_ = std::make_shared<Source>();
 };
 

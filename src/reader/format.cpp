@@ -9,8 +9,10 @@
 
 #include "reader/grammar.hpp"
 #include "ttbulk/base/error.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/io/open.hpp"
+#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::reader {
 namespace {
@@ -36,6 +38,12 @@ const Format* find_format(std::string_view name) {
   const auto* found = std::ranges::find_if(
       kFormats, [&](const Format& format) { return base::equal_ignoring_case(format.name, name); });
   return found != kFormats.end() ? found : nullptr;
+}
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names(kFormats.size());
+  std::ranges::transform(kFormats, names.begin(), &Format::name);
+  return names;
 }
 
 // Without its dot, and from before any compression suffix.
@@ -65,14 +73,14 @@ const Format* stated_format(const Options& options, const std::string& file_name
     return find_format("fixed");
   }
   const Format* format =
-      find_format(options.format.empty() ? extension_of(file_name) : options.format);
+      find_format(options.format.empty() ? extension_of(io::path_of(file_name)) : options.format);
   return format != nullptr && format->syntax != Syntax::fixed ? format : nullptr;
 }
 
 const Format& default_format() { return kFormats.front(); }
 
 bool has_data_extension(const std::string& file_name) {
-  return find_format(extension_of(file_name)) != nullptr;
+  return find_format(extension_of(io::path_of(file_name))) != nullptr;
 }
 
 void check(const Options& options) {
@@ -80,8 +88,8 @@ void check(const Options& options) {
   require(
       options.format.empty() || format != nullptr,
       fmt::format(
-          "--format: {} is unknown; use csv, tsv, postgres, mysql, json, jsonl, msgpack or fixed",
-          base::quoted(options.format)));
+          "--format: {} is unknown; use csv, tsv, postgres, mysql, json, jsonl, msgpack or fixed{}",
+          base::quoted(options.format), base::suggestion(options.format, format_names())));
   require(options.columns.empty() || options.layout.empty(),
           "--columns and --layout both give the columns; pass one of them");
   require(format == nullptr || (format->syntax == Syntax::fixed) == gives_columns(options),

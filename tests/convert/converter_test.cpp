@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <rapidcheck.h>
 
-#include <catch2/catch.hpp>
+#include "catch.hpp"
 
 #include "harness.hpp"
 

@@ -1,12 +1,13 @@
 #include "harness.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
-#include <catch2/catch.hpp>
 #include <msgpack/object.hpp>
 #include <msgpack/unpack.hpp>
 #include <sstream>
+#include "catch.hpp"
 
 #include "ttbulk/base/error.hpp"
 

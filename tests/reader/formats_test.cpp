@@ -1,4 +1,4 @@
-#include <catch2/catch.hpp>
+#include "catch.hpp"
 
 #include "reading.hpp"
 #include "ttbulk/base/log.hpp"

@@ -1,7 +1,7 @@
 #include <hwy/targets.h>
 #include <rapidcheck.h>
 
-#include <catch2/catch.hpp>
+#include "catch.hpp"
 
 #define CSV_IO_NO_THREAD
 #include <csv.h>

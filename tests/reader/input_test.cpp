@@ -3,7 +3,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include <catch2/catch.hpp>
+#include "catch.hpp"
 
 #include "reading.hpp"
 #include "ttbulk/base/file.hpp"

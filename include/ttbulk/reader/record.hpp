@@ -61,7 +61,7 @@ struct Cell {
 };
 
 struct Record {
-  // The 1-based physical line on which it starts. In a JSON array, the element's number.
+  // The 1-based physical line on which it starts. In a JSON array or a database, its number.
   std::uint64_t line;
   // How many further lines it runs over.
   std::uint32_t extra_lines;
