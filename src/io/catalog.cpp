@@ -25,4 +25,15 @@ std::string Catalog::url_of(const std::string& name) const {
   return found == urls_.end() ? name : found->second;
 }
 
+void Catalog::note_size(const std::string& name, std::uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  sizes_[name] = size;
+}
+
+std::optional<std::uint64_t> Catalog::size_of(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = sizes_.find(name);
+  return found == sizes_.end() ? std::nullopt : std::optional(found->second);
+}
+
 }  // namespace ttbulk::io

@@ -18,7 +18,7 @@
 #include <asio/steady_timer.hpp>
 
 #include "iproto/handshake.hpp"
-#include "ttbulk/base/text.hpp"
+#include "iproto/tls.hpp"
 
 namespace ttbulk::iproto {
 namespace {
@@ -108,6 +108,14 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
   Greeting greeting;
   std::optional<Reply> failure;
 
+  void secure([[maybe_unused]] const Tls& tls, [[maybe_unused]] const std::string& host) {
+#if TTBULK_TLS
+    tls_ = make_tls_layer(socket_, tls, host);
+#else
+    throw base::Error("this build has no TLS: build with -DTTBULK_TLS=ON");
+#endif
+  }
+
   void connect(const std::vector<Protocol::endpoint>& endpoints) {
     asio::async_connect(
         socket_, endpoints,
@@ -120,7 +128,12 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
           self->socket_.set_option(asio::ip::tcp::no_delay(true), error);
           // A reset on closing drops unsent requests, so that none arrives after it was given up.
           self->socket_.set_option(asio::socket_base::linger(true, 0), error);
-          self->read();
+          if (self->tls_) {
+            self->tls_->shake_hands(
+                [self](std::error_code trouble) { trouble ? self->lose(trouble) : self->read(); });
+          } else {
+            self->read();
+          }
         });
   }
 
@@ -186,6 +199,10 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
   }
 
   void lose(std::error_code error) {
+    if (const std::string refusal = tls_ ? tls_->refusal(error) : ""; !refusal.empty()) {
+      fail(code::kMalformed, fmt::format("cannot connect to {} over TLS: {}", name, refusal));
+      return;
+    }
     fail(code::kLost,
          fmt::format("lost the connection to {}: {}", name,
                      error == asio::error::eof ? "closed by the other side" : error.message()));
@@ -215,35 +232,36 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
     if (writing_.empty()) {
       return;
     }
-    socket_.async_write_some(asio::buffer(writing_.data() + written_, writing_.size() - written_),
-                             [self = shared_from_this()](std::error_code error, std::size_t count) {
-                               if (error) {
-                                 self->lose(error);
-                                 return;
-                               }
-                               self->written_ += count;
-                               self->write();
-                             });
+    const asio::const_buffer bytes(writing_.data() + written_, writing_.size() - written_);
+    auto done = [self = shared_from_this()](std::error_code error, std::size_t count) {
+      if (error) {
+        self->lose(error);
+        return;
+      }
+      self->written_ += count;
+      self->write();
+    };
+    tls_ ? tls_->write_some(bytes, done) : socket_.async_write_some(bytes, done);
   }
 
   void read() {
-    socket_.async_read_some(asio::buffer(input_.room(kReadSize), kReadSize),
-                            [self = shared_from_this()](std::error_code error, std::size_t count) {
-                              if (error || self->failure) {
-                                self->lose(error);
-                                return;
-                              }
-                              self->input_.advance(count);
-                              try {
-                                self->digest();
-                                self->read();
-                              } catch (const Malformed&) {
-                                self->fail(code::kMalformed,
-                                           fmt::format("malformed reply from {}", self->name));
-                              } catch (const RequestError& refusal) {
-                                self->fail(refusal.code(), refusal.what());
-                              }
-                            });
+    const asio::mutable_buffer room(input_.room(kReadSize), kReadSize);
+    auto done = [self = shared_from_this()](std::error_code error, std::size_t count) {
+      if (error || self->failure) {
+        self->lose(error);
+        return;
+      }
+      self->input_.advance(count);
+      try {
+        self->digest();
+        self->read();
+      } catch (const Malformed&) {
+        self->fail(code::kMalformed, fmt::format("malformed reply from {}", self->name));
+      } catch (const RequestError& refusal) {
+        self->fail(refusal.code(), refusal.what());
+      }
+    };
+    tls_ ? tls_->read_some(room, done) : socket_.async_read_some(room, done);
   }
 
   void digest() {
@@ -311,6 +329,7 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
   }
 
   Protocol::socket socket_;
+  std::unique_ptr<TlsLayer> tls_;
   asio::steady_timer timer_;
   bool watching_ = false;
   bool abandoned_ = false;
@@ -328,6 +347,9 @@ Connection::Connection(Loop& loop, const Address& address, Timeouts timeouts)
     : loop_(loop),
       channel_(std::make_shared<Channel>(loop.state_->context, address.text(), timeouts.request)) {
   try {
+    if (address.credentials.tls) {
+      channel_->secure(*address.credentials.tls, address.host);
+    }
     channel_->connect(resolve(loop.state_->context, address));
     const auto deadline = Clock::now() + timeouts.connect;
     loop.wait_until([&] {
@@ -339,19 +361,11 @@ Connection::Connection(Loop& loop, const Address& address, Timeouts timeouts)
     if (channel_->greeting_bytes.empty()) {
       throw RequestError(
           code::kSilent,
-          fmt::format("timeout: no Tarantool greeting from {} in {:g} s; check the host and port",
-                      name(), timeouts.connect.count()));
+          fmt::format("timeout: no Tarantool greeting from {} in {:g} s; check the host and port{}",
+                      name(), timeouts.connect.count(),
+                      address.credentials.tls ? "" : ", and whether it needs ?transport=ssl"));
     }
-    const auto& [user, password] = address.credentials;
-    if (user && (*user != "guest" || !password.value_or("").empty())) {
-      const Answer answer =
-          ask(Request::login(*user, login_proof(channel_->greeting_bytes, password.value_or(""))));
-      if (!answer.status.ok) {
-        throw RequestError(answer.status.code,
-                           fmt::format("cannot log in to {} as {}: {}", name(), base::quoted(*user),
-                                       answer.status.message));
-      }
-    }
+    log_in(*this, channel_->greeting_bytes, address.credentials);
   } catch (const std::system_error& error) {
     throw RequestError(code::kLost,
                        fmt::format("cannot connect to {}: {}", name(), error.code().message()));

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <sstream>
+#include <utility>
 
 #include "ttbulk/base/text.hpp"
 
@@ -15,6 +16,8 @@ namespace {
 constexpr std::string_view kProduct = "Tarantool ";
 constexpr std::size_t kLineSize = 64;
 constexpr int kEncodedSaltSize = 44;
+constexpr int kAuthTypeKey = 0x5b;
+constexpr std::string_view kPap = "pap-sha256";
 
 const unsigned char* bytes_of(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
@@ -29,6 +32,24 @@ std::string sha1(std::string_view text) {
 [[noreturn]] void refuse(std::string_view bytes, std::string_view peer) {
   throw RequestError(code::kMalformed, fmt::format("{} is not a Tarantool port: it greets with {}",
                                                    peer, base::quoted(bytes.substr(0, 40))));
+}
+
+std::string chap_proof(std::string_view greeting, std::string_view password) {
+  std::array<unsigned char, kEncodedSaltSize> salt{};
+  EVP_DecodeBlock(salt.data(), bytes_of(greeting.substr(kLineSize)), kEncodedSaltSize);
+  std::string proof = sha1(password);
+  const std::string mask =
+      sha1(std::string(salt.begin(), salt.begin() + SHA_DIGEST_LENGTH) + sha1(proof));
+  for (std::size_t index = 0; index < proof.size(); ++index) {
+    proof[index] = static_cast<char>(proof[index] ^ mask[index]);
+  }
+  return pack_array("chap-sha1", proof);
+}
+
+bool prefers_pap(Connection& connection) {
+  const Greeting& server = connection.greeting();
+  return std::pair(server.major, server.minor) >= std::pair(2, 11) &&
+         connection.ask(Request::identify()).body.root().at(kAuthTypeKey).text() == kPap;
 }
 
 }  // namespace
@@ -60,16 +81,25 @@ Greeting parse_greeting(std::string_view bytes, std::string_view peer) {
   return greeting;
 }
 
-std::string login_proof(std::string_view greeting, std::string_view password) {
-  std::array<unsigned char, kEncodedSaltSize> salt{};
-  EVP_DecodeBlock(salt.data(), bytes_of(greeting.substr(kLineSize)), kEncodedSaltSize);
-  std::string proof = sha1(password);
-  const std::string mask =
-      sha1(std::string(salt.begin(), salt.begin() + SHA_DIGEST_LENGTH) + sha1(proof));
-  for (std::size_t index = 0; index < proof.size(); ++index) {
-    proof[index] = static_cast<char>(proof[index] ^ mask[index]);
+void log_in(Connection& connection, std::string_view greeting, const Credentials& credentials) {
+  const std::string password = credentials.password.value_or("");
+  if (!credentials.user || (*credentials.user == "guest" && password.empty())) {
+    return;
   }
-  return pack_array("chap-sha1", proof);
+  const bool sends_password =
+      credentials.tls &&
+      (credentials.auth_type.empty() ? prefers_pap(connection) : credentials.auth_type == kPap);
+  const Answer answer = connection.ask(
+      Request::login(*credentials.user,
+                     sends_password ? pack_array(kPap, password) : chap_proof(greeting, password)));
+  if (!answer.status.ok) {
+    const bool needs_tls = !credentials.tls && prefers_pap(connection);
+    throw RequestError(
+        answer.status.code,
+        fmt::format("cannot log in to {} as {}: {}{}", connection.name(),
+                    base::quoted(*credentials.user), answer.status.message,
+                    needs_tls ? "; the server uses pap-sha256, which needs ?transport=ssl" : ""));
+  }
 }
 
 }  // namespace ttbulk::iproto

@@ -12,7 +12,8 @@ enum Type : std::uint8_t {
   kAuth = 7,
   kEval = 8,
   kCall = 10,
-  kVote = 68
+  kVote = 68,
+  kIdentify = 73
 };
 
 enum Key : int {
@@ -24,7 +25,9 @@ enum Key : int {
   kTuple = 0x21,
   kFunction = 0x22,
   kUser = 0x23,
-  kCode = 0x27
+  kCode = 0x27,
+  kVersion = 0x54,
+  kFeatures = 0x55
 };
 
 // A body map whose last value, the payload, is yet to come.
@@ -69,6 +72,8 @@ Request Request::select_after(std::uint32_t space, std::uint32_t index, std::str
 Request Request::login(std::string_view user, std::string_view arguments) {
   return {kAuth, iproto::head(+kUser, user, +kTuple), arguments};
 }
+
+Request Request::identify() { return {kIdentify, iproto::head(+kVersion, 1, +kFeatures), "\x90"}; }
 
 Request Request::vote() { return {kVote, {}, {}}; }
 

@@ -1,11 +1,10 @@
 #include "ttbulk/iproto/address.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "catch.hpp"
 #include "ttbulk/iproto/document.hpp"
 
 using namespace ttbulk;
-using Catch::Matchers::Contains;
+using Catch::Contains;
 
 TEST_CASE("every spelling of a URI names its address and login") {
   const auto [uri, text, user, password] =

@@ -9,7 +9,7 @@
 
 namespace ttbulk::io {
 
-class Version;
+class Session;
 
 // The inputs of a run that are URLs. Everything else knows them only by names without secrets,
 // which also stay the same when a URL is signed anew. Any thread may call.
@@ -21,16 +21,18 @@ class Catalog {
   // The URL as the user gave it, secrets and all. A name that was never added is its own URL.
   [[nodiscard]] std::string url_of(const std::string& name) const;
 
-  // What the readers of an HTTP or S3 object have seen of it.
-  [[nodiscard]] std::shared_ptr<Version> version_of(const std::string& name);
-
+  void note_size(const std::string& name, std::uint64_t size);
   // Unset until the object's server has said.
-  [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& name);
+  [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& name) const;
+
+  // What the run's HTTP requests share. Only a build with HTTP has this.
+  [[nodiscard]] Session& session();
 
  private:
   mutable std::mutex mutex_;
   std::map<std::string, std::string> urls_;
-  std::map<std::string, std::shared_ptr<Version>> versions_;
+  std::map<std::string, std::uint64_t> sizes_;
+  std::shared_ptr<Session> session_;
 };
 
 }  // namespace ttbulk::io

@@ -24,6 +24,8 @@ struct Request {
   static Request select_after(std::uint32_t space, std::uint32_t index, std::string_view key,
                               std::size_t limit);
   static Request login(std::string_view user, std::string_view arguments);
+  // Asks, among other things, how to log in. It needs Tarantool 2.10, and no rights.
+  static Request identify();
   // Asks for the instance's vclock and whether it is read-only. It needs no rights.
   static Request vote();
 };
