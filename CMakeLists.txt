@@ -64,7 +64,7 @@ ttbulk_part(target ttbulk_iproto ttbulk_schema)
 ttbulk_part(batch ttbulk_target)
 ttbulk_part(ledger ttbulk_base nlohmann_json::nlohmann_json)
 ttbulk_part(job ttbulk_infer ttbulk_batch ttbulk_ledger)
-ttbulk_part(cli ttbulk_job CLI11::CLI11)
+ttbulk_part(cli ttbulk_job CLI11::CLI11 tomlplusplus::tomlplusplus)
 # Flags are parsed once, and CLI11 is slow to optimise.
 target_compile_options(ttbulk_cli PRIVATE -O0)
 
@@ -73,6 +73,8 @@ target_link_libraries(ttbulk PRIVATE ttbulk_cli ttbulk_warnings)
 target_compile_definitions(ttbulk PRIVATE TTBULK_VERSION="${PROJECT_VERSION}")
 target_include_directories(ttbulk PRIVATE src)
 target_compile_options(ttbulk PRIVATE -O0)
+
+include(cmake/Packaging.cmake)
 
 if(TTBULK_TESTS)
   enable_testing()

@@ -1,6 +1,7 @@
 #include "cli/flags.hpp"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,7 +11,7 @@
 
 #include "ttbulk/base/file.hpp"
 #include "ttbulk/base/log.hpp"
-#include "ttbulk/cli/input_flags.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/io/url.hpp"
 
 namespace ttbulk::cli {
@@ -26,51 +27,6 @@ std::optional<std::string> from_environment(const char* name) {
 }
 
 }  // namespace
-
-CommandLine::CommandLine(const std::string& version)
-    : app_(std::make_unique<CLI::App>("Bulk-loads data into Tarantool", "ttbulk")) {
-  app_->set_version_flag("--version", "ttbulk " + version);
-  app_->require_subcommand(1);
-}
-
-CommandLine::~CommandLine() = default;
-
-CLI::App& CommandLine::add_command(const std::string& name, const std::string& help,
-                                   std::vector<std::string>& arguments, const std::string& usage) {
-  CLI::App& command = *app_->add_subcommand(name, help);
-  command.allow_extras();
-  command.add_option("ARGUMENTS", arguments, usage)->type_name("");
-  arguments_[name] = &arguments;
-  return command;
-}
-
-bool CommandLine::parse(int count, char** words) {
-  // As in `tt crud import` and `tt crud export`.
-  const int skipped = count > 1 && std::string_view(words[1]) == "crud" ? 1 : 0;
-  try {
-    app_->parse(count - skipped, words + skipped);
-  } catch (const CLI::Success& help) {
-    app_->exit(help);
-    return false;
-  } catch (const CLI::ParseError& error) {
-    throw UsageError(chosen().empty() ? "expected a command: import, verify, checksum or export"
-                                      : error.what());
-  }
-  for (const std::string& extra : app_->get_subcommands().front()->remaining()) {
-    if (extra.starts_with("-:")) {
-      arguments_[chosen()]->push_back(extra);  // Stdin and a space, though it looks like a flag.
-    } else if (extra != "--") {
-      // Its value may be a password.
-      throw UsageError("unknown flag " +
-                       extra.substr(0, extra.starts_with("--") ? extra.find('=') : 2));
-    }
-  }
-  return true;
-}
-
-std::string CommandLine::chosen() const {
-  return app_->get_subcommands().empty() ? "" : app_->get_subcommands().front()->get_name();
-}
 
 CLI::Option* Section::text(const std::string& names, const std::string& kind,
                            const std::string& help,
@@ -92,7 +48,15 @@ void Section::list(const std::string& name, const std::string& kind, char separa
 
 void Section::choice(const std::string& names, const std::vector<std::string>& choices,
                      std::string& target, const std::string& help) {
-  text(names, "", target, help)->check(CLI::IsMember(choices));
+  const std::string kind = fmt::to_string(fmt::join(choices, "|"));
+  text(names, kind, help, [names, choices, &target](const std::string& value) {
+    if (std::ranges::count(choices, value) == 0) {
+      throw UsageError(fmt::format(
+          "{}: expected one of {}, not {}{}", fmt::join(CLI::detail::split(names, ','), ", "),
+          fmt::join(choices, ", "), base::quoted(value), base::suggestion(value, choices)));
+    }
+    target = value;
+  });
 }
 
 void Section::seconds(const std::string& name, std::chrono::duration<double>& target,
@@ -103,15 +67,34 @@ void Section::seconds(const std::string& name, std::chrono::duration<double>& ta
        });
 }
 
+void Section::size(const std::string& name, std::size_t& target, const std::string& help) {
+  command_.add_option(name, target, fmt::format("{} ({}MiB)", help, target >> 20U))
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE")
+      ->group(title_)
+      ->take_last();
+}
+
+void Section::either(const std::string& name, std::optional<bool>& target,
+                     const std::string& help) {
+  command_
+      .add_flag_function(
+          fmt::format("--{0},!--no-{0}", name),
+          [&target](std::int64_t votes) { target = votes > 0; }, help)
+      ->group(title_);
+}
+
 CLI::Option* Section::toggle(const std::string& names, bool& target, const std::string& help) {
   return command_.add_flag(names, target, help)->group(title_);
 }
 
 void ServerFlags::add(CLI::App& command, target::Options& options) {
+  command_ = &command;
   Section server(command, "Server");
-  server.text("-u,--username", "NAME", credentials_.user, "Else the URI's, else TT_CLI_USERNAME");
+  server.text("-u,--username", "NAME", credentials_.user,
+              "Who logs in (the URI's, or TT_CLI_USERNAME)");
   CLI::Option* password = server.text("-p,--password", "TEXT", credentials_.password,
-                                      "Else the URI's, else TT_CLI_PASSWORD");
+                                      "The password (the URI's, or TT_CLI_PASSWORD)");
   server.text("--password-file", "FILE", password_file_, "Its first line is the password")
       ->excludes(password);
   server.seconds("--connect-timeout", options.connect_timeout, "Wait for a connection");
@@ -126,15 +109,23 @@ void ServerFlags::take(const std::string& uris, target::Options& options) {
     const std::string content = base::File(*password_file_, O_RDONLY).read_all();
     credentials_.password = content.substr(0, content.find_first_of("\r\n"));
   }
+  // A flag does, unless it came from --config and the URI did not.
+  const auto beats_uri = [&](const char* flag) {
+    return on_command_line(*command_, command_->get_option(flag)) ||
+           !on_command_line(*command_, command_->get_option(kArguments));
+  };
   for (iproto::Address& address : options.addresses) {
     auto& user = address.credentials.user;
     auto& password = address.credentials.password;
-    user = credentials_.user ? credentials_.user
-           : user            ? user
-                             : from_environment("TT_CLI_USERNAME");
-    password = credentials_.password ? credentials_.password
-               : password            ? password
-                                     : from_environment("TT_CLI_PASSWORD");
+    if (credentials_.user && (!user || beats_uri("--username"))) {
+      user = credentials_.user;
+    }
+    if (credentials_.password &&
+        (!password || beats_uri(password_file_ ? "--password-file" : "--password"))) {
+      password = credentials_.password;
+    }
+    user = user ? user : from_environment("TT_CLI_USERNAME");
+    password = password ? password : from_environment("TT_CLI_PASSWORD");
     if (credentials_.password && !user) {
       throw UsageError("a password needs a user: give --username");
     }
@@ -173,6 +164,7 @@ std::string InputFlags::any_given(const CLI::App& command) const {
 }
 
 void InputFlags::take(job::ImportOptions& options) const {
+  reader::check(options.reader);
   options.target.replace = options.operation == "replace";
   if (keep_bucket_id_ && bucket_id_ == "compute") {
     throw UsageError("--keep-bucket-id contradicts --bucket-id=compute");

@@ -5,42 +5,17 @@
 #include <charconv>
 #include <chrono>
 #include <functional>
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "cli/command_line.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/job/import.hpp"
 
-namespace CLI {
-class App;
-class Option;
-}  // namespace CLI
-
 // What the commands' flags have in common. CLI11 is slow to compile, and stays behind this header.
 namespace ttbulk::cli {
-
-class CommandLine {
- public:
-  explicit CommandLine(const std::string& version);
-  ~CommandLine();
-
-  // `usage` describes the words that parsing puts into `arguments`.
-  CLI::App& add_command(const std::string& name, const std::string& help,
-                        std::vector<std::string>& arguments, const std::string& usage);
-  // False once it has printed the help or the version. Throws base::UsageError.
-  [[nodiscard]] bool parse(int count, char** words);
-  // The command's name, as far as parsing got; empty for none.
-  [[nodiscard]] std::string chosen() const;
-
- private:
-  std::unique_ptr<CLI::App> app_;
-  // By command.
-  std::map<std::string, std::vector<std::string>*> arguments_;
-};
 
 template <typename Number>
 Number parse_number(std::string_view flag, std::string_view text, Number least, Number most) {
@@ -83,7 +58,11 @@ class Section {
               std::string& target, const std::string& help);
   void seconds(const std::string& name, std::chrono::duration<double>& target,
                const std::string& help);
+  // Such as 16MiB.
+  void size(const std::string& name, std::size_t& target, const std::string& help);
   CLI::Option* toggle(const std::string& names, bool& target, const std::string& help);
+  // --NAME and --no-NAME; with neither, `target` stays unset.
+  void either(const std::string& name, std::optional<bool>& target, const std::string& help);
 
  private:
   CLI::App& command_;
@@ -98,9 +77,13 @@ class ServerFlags {
   void take(const std::string& uris, target::Options& options);
 
  private:
+  const CLI::App* command_ = nullptr;
   iproto::Credentials credentials_;
   std::optional<std::string> password_file_;
 };
+
+void add_reader_flags(CLI::App& command, reader::Options& options);
+void add_convert_flags(CLI::App& command, convert::Options& options);
 
 // What decides the rows that an input stands for.
 class InputFlags {

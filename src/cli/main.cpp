@@ -22,7 +22,7 @@ void fill_closed_streams() {
   }
 }
 
-int run_import(const ImportRequest& request) {
+int run_import(const CommandLine& line, const ImportRequest& request) {
   set_verbosity(request.quiet, request.verbose);
   job::ImportResult result;
   {
@@ -31,7 +31,7 @@ int run_import(const ImportRequest& request) {
         request.job, catch_signals(),
         [&](const ledger::Counters& counters, double fraction) { bar.update(counters, fraction); });
   }
-  return report(request, result);
+  return report(line, request, result);
 }
 
 int run(int count, char** words) {
@@ -47,7 +47,7 @@ int run(int count, char** words) {
         return command->run();
       }
     }
-    return run_import(import_command.request());
+    return run_import(line, import_command.request());
   } catch (const base::UsageError& error) {
     base::alert(error.what());
     base::alert(

@@ -6,12 +6,13 @@
 #include <limits>
 
 #include "cli/flags.hpp"
-#include "ttbulk/base/file.hpp"
+#include "cli/print.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/packer.hpp"
 #include "ttbulk/cli/progress_bar.hpp"
 #include "ttbulk/cli/signals.hpp"
 #include "ttbulk/cli/summary.hpp"
+#include "ttbulk/io/url.hpp"
 #include "ttbulk/job/scan.hpp"
 #include "ttbulk/value/print.hpp"
 
@@ -19,12 +20,6 @@ namespace ttbulk::cli {
 namespace {
 
 using base::UsageError;
-
-// The output is the result here, so a failure to write it is an error.
-void print(std::string_view text) {
-  base::show_status("");
-  base::File(::dup(STDOUT_FILENO), "standard output").write(text);
-}
 
 std::vector<std::pair<std::string_view, std::uint64_t>> counts_of(const job::Verification& result) {
   return {{"equal", result.equal},         {"missing", result.missing},
@@ -201,7 +196,9 @@ class ExportCommand final : public Command {
   target::Options& target() override { return options_.target; }
 
   void take_arguments() override {
-    const auto colon = arguments_.size() == 2 ? arguments_[1].find(':') : std::string::npos;
+    const auto colon = arguments_.size() == 2 && !io::is_url(arguments_[1])
+                           ? arguments_[1].find(':')
+                           : std::string::npos;
     if (colon != std::string::npos) {
       options_.target.space = arguments_[1].substr(0, colon);
       options_.file = colon + 1 == arguments_[1].size() ? "-" : arguments_[1].substr(colon + 1);
@@ -216,8 +213,9 @@ class ExportCommand final : public Command {
 
   int work(const job::Watch& watch) override {
     const std::uint64_t rows = job::run_export(options_, watch);
-    base::notice(fmt::format("exported {} to {}", base::counted(rows, "row"),
-                             options_.file == "-" ? "standard output" : options_.file));
+    base::notice(
+        fmt::format("exported {} to {}", base::counted(rows, "row"),
+                    options_.file == "-" ? "standard output" : io::without_secrets(options_.file)));
     return kDone;
   }
 

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
 
+#include "cli/resume_command.hpp"
 #include "cli/scan_commands.hpp"
+#include "cli/shell.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/cli/signals.hpp"
@@ -78,36 +81,52 @@ std::string as_text(const ImportRequest& request, const ImportResult& result) {
   return result.verification ? text + "\n" + verification_text(*result.verification, false) : text;
 }
 
-void explain(const ImportRequest& request, const ImportResult& result) {
+void list_rejects(const ImportResult& result) {
   for (const std::string& reject : result.first_rejects) {
     base::alert(reject);
   }
-  if (const std::uint64_t more = result.counters.errors - result.first_rejects.size();
-      more != 0 && !result.log_file.empty()) {
-    base::alert(fmt::format("{} has the reasons for {}", result.log_file,
-                            base::counted(more, "more rejected row")));
+  if (result.counters.errors <= result.first_rejects.size()) {
+    return;
   }
+  base::alert(fmt::format("{} in all{}", base::counted(result.counters.errors, "rejected row"),
+                          result.log_file.empty() ? "" : ", each listed in " + result.log_file));
+}
+
+// Cron and systemd run a command in another directory than their reader's shell.
+std::string change_of_directory() {
+  std::error_code unknown;
+  const std::string directory = std::filesystem::current_path(unknown);
+  return ::isatty(STDERR_FILENO) != 0 || unknown ? "" : "cd " + shell_quoted(directory) + " && ";
+}
+
+void offer_resume(ResumeCommand command, const ImportResult& result) {
+  if (result.counters.errors != 0) {
+    command.needs.insert(command.needs.begin(), "mend the rejected rows in the input");
+  }
+  base::alert(fmt::format("to resume, {}{}run:", fmt::join(command.needs, ", "),
+                          command.needs.empty() ? "" : " and "));
+  // Without the prefix of a message, to be copied whole.
+  std::fputs(("  " + change_of_directory() + command.text + "\n").c_str(), stderr);
+}
+
+}  // namespace
+
+int report(const CommandLine& line, const ImportRequest& request, const ImportResult& result) {
+  const int code = exit_code(result);
+  if (request.json) {
+    std::fputs(as_json(request, result).c_str(), stdout);
+  } else if (result.started && !(request.quiet && code == kDone)) {
+    std::fputs((as_text(request, result) + (code == kDone ? "" : "\n")).c_str(), stdout);
+  }
+  // What to do next comes last, where a terminal leaves it in view.
+  std::fflush(stdout);
+  list_rejects(result);
   if (!result.error.empty()) {
     base::alert(result.error);
   }
   if (result.started && !request.job.target.dry_run &&
       (result.ending != Ending::reached_end || result.counters.errors != 0)) {
-    base::alert(
-        fmt::format("to resume, {}run the same command{}",
-                    result.counters.errors == 0 ? "" : "mend the rejected rows in the input and ",
-                    request.job.resume ? " again, with --progress" : " with --progress"));
-  }
-}
-
-}  // namespace
-
-int report(const ImportRequest& request, const ImportResult& result) {
-  explain(request, result);
-  const int code = exit_code(result);
-  if (request.json) {
-    std::fputs(as_json(request, result).c_str(), stdout);
-  } else if (result.started && !(request.quiet && code == kDone)) {
-    std::fputs(as_text(request, result).c_str(), stdout);
+    offer_resume(resume_command(line, request.job), result);
   }
   return code;
 }

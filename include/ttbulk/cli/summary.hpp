@@ -6,7 +6,8 @@ namespace ttbulk::cli {
 
 enum ExitCode : int { kDone = 0, kStopped = 1, kUsage = 2, kRowsRejected = 3 };
 
-// Prints what went wrong on stderr and the summary on stdout, and returns the exit code.
-[[nodiscard]] int report(const ImportRequest& request, const job::ImportResult& result);
+// Prints the summary on stdout, then what went wrong on stderr, and returns the exit code.
+[[nodiscard]] int report(const CommandLine& line, const ImportRequest& request,
+                         const job::ImportResult& result);
 
 }  // namespace ttbulk::cli
