@@ -137,9 +137,9 @@ void ImportCommand::Flags::take_progress() {
   const std::vector<CLI::Option*>& order = command->parse_order();
   const auto last = std::find(order.rbegin(), order.rend(), command->get_option("ARGUMENTS"));
   const bool spare = arguments.size() > 3 ||
-                     (arguments.size() == 3 && arguments[1].find(':') != std::string::npos &&
+                     (arguments.size() == 3 && space_colon(arguments[1]) != std::string::npos &&
                       !std::filesystem::exists(arguments[1]));
-  if (spare && *std::next(last) == progress) {
+  if (spare && last != order.rend() && *std::next(last) == progress) {
     job.ledger.progress = arguments.back();
     arguments.pop_back();
   }

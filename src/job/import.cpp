@@ -40,7 +40,8 @@ void run_stages(const ImportOptions& options, iproto::Loop& loop, const Observer
                 ImportResult& result) {
   const ledger::Paths paths(options.ledger);
   const std::vector<std::string> inputs = reader::list_inputs(
-      options.inputs, [&](const std::filesystem::path& path) { return paths.is_own(path); });
+      options.inputs, [&](const std::filesystem::path& path) { return paths.is_own(path); },
+      options.reader.remote, [&] { return loop.interrupted(); });
   if (options.target.dry_run) {
     dry_run(options, inputs, *connect(options, loop, result), loop, observer, result);
     return;

@@ -37,7 +37,7 @@ Ledger::Ledger(const Paths& paths, Progress earlier, std::string heading)
       settled_(earlier_.settled),
       samples_(earlier_.samples) {
   if (paths.options().success) {
-    success_.emplace(paths, *paths.options().success, earlier_.inputs);
+    success_.emplace(paths, *paths.options().success, earlier_.inputs, paths.options().drafts);
   }
 }
 
@@ -77,9 +77,12 @@ void Ledger::book(const Row& row) {
   }
   if (row.state == State::stored) {
     sample(row.digest);
-  } else if (row.state == State::rejected && first_rejects_.size() < kRejectsShown) {
-    first_rejects_.push_back(fmt::format(
-        "line {}: {}", base::position_text(row.position, earlier_.inputs), *row.reason));
+  } else if (row.state == State::rejected) {
+    reasons_.add(*row.reason);
+    if (first_rejects_.size() < kRejectsShown) {
+      first_rejects_.push_back(fmt::format(
+          "line {}: {}", base::position_text(row.position, earlier_.inputs), *row.reason));
+    }
   }
 }
 

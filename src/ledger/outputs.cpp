@@ -45,8 +45,8 @@ void BufferedFile::flush() {
 }
 
 RecordFiles::RecordFiles(const Paths& paths, std::string name,
-                         const std::vector<std::string>& inputs)
-    : paths_(paths), name_(std::move(name)), inputs_(inputs) {}
+                         const std::vector<std::string>& inputs, bool drafts)
+    : paths_(paths), name_(std::move(name)), inputs_(inputs), drafts_(drafts) {}
 
 void RecordFiles::select(const base::Origin& origin) {
   const auto [entry, is_new] =
@@ -62,7 +62,9 @@ void RecordFiles::select(const base::Origin& origin) {
   if (is_new && fs::is_regular_file(fs::symlink_status(current_path_))) {
     fs::remove(current_path_);
   }
-  current_.emplace(current_path_, O_WRONLY | O_CREAT | (is_new ? O_TRUNC : O_APPEND));
+  current_.emplace(
+      drafts_ && !fs::is_other(current_path_) ? draft_of(current_path_) : current_path_,
+      O_WRONLY | O_CREAT | (is_new ? O_TRUNC : O_APPEND));
   if (is_new) {
     written_.push_back(current_path_);
     write(origin.header);

@@ -27,9 +27,13 @@ bool is_infix(std::string_view part) {
          part.find_first_not_of("0123456789of-") == std::string_view::npos;
 }
 
+bool is_suffix(const fs::path& extension) {
+  return extension == ".lock" || extension == ".tmp" || extension == ".staged";
+}
+
 fs::path bare_name(const fs::path& path) {
   fs::path name = path.filename();
-  while (name.extension() == ".lock" || name.extension() == ".tmp") {
+  while (is_suffix(name.extension())) {
     name.replace_extension();
   }
   name.replace_extension();
@@ -40,6 +44,8 @@ fs::path bare_name(const fs::path& path) {
 }
 
 }  // namespace
+
+fs::path draft_of(fs::path path) { return path += ".staged"; }
 
 Paths::Paths(Options options)
     : options_(std::move(options)),
@@ -70,8 +76,7 @@ bool Paths::is_own(const fs::path& path) const {
   }
   return std::ranges::any_of(own, [&](const fs::path& candidate) {
     std::error_code absent;
-    const bool same_kind =
-        candidate.extension() == extension || extension == ".lock" || extension == ".tmp";
+    const bool same_kind = candidate.extension() == extension || is_suffix(extension);
     return same_kind && bare_name(candidate) == bare_name(path) &&
            fs::equivalent(fs::absolute(candidate).parent_path(), fs::absolute(path).parent_path(),
                           absent);

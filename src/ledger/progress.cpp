@@ -16,7 +16,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kVersion = 1;
+constexpr int kPlainVersion = 1;
+constexpr int kModesVersion = 2;
 constexpr std::array<std::string_view, 3> kRewrites = {"nothing", "fields", "keys"};
 
 // JSON readers that hold numbers as doubles would damage 64 bits.
@@ -162,7 +163,7 @@ void tidy(LineSet& set) {
 Progress read_progress(const Json& json) {
   Progress progress;
   const bool ours = json.contains("version");
-  if (ours && json.at("version") != kVersion) {
+  if (ours && json.at("version") != kPlainVersion && json.at("version") != kModesVersion) {
     throw std::invalid_argument(fmt::format("its format version is {}, which needs a newer ttbulk",
                                             json.at("version").dump()));
   }
@@ -178,6 +179,12 @@ Progress read_progress(const Json& json) {
   }
   if (ours) {
     read_details(json, progress, codec);
+  }
+  if (ours && json.at("version") == kModesVersion) {
+    progress.emptied_by = json.at("emptiedBy");
+    progress.checked = {json.at("checkedRows"), unhex(json.at("checkedChecksum"))};
+    progress.staging = json.at("staging");
+    progress.drafts = json.at("drafts").get<std::vector<std::string>>();
   }
   tidy(progress.retry);
   tidy(progress.in_doubt);
@@ -202,7 +209,8 @@ void Progress::unsettle() {
 
 std::string to_json(const Progress& progress) {
   const PositionCodec codec(progress.inputs);
-  Json json = {{"version", kVersion},
+  const bool plain = progress.emptied_by.empty() && progress.staging.empty();
+  Json json = {{"version", plain ? kPlainVersion : kModesVersion},
                {"startTimestamp", progress.start_time},
                {"lastDumpTimestamp", progress.dump_time},
                {"endOfFileReached", progress.end_reached},
@@ -220,6 +228,13 @@ std::string to_json(const Progress& progress) {
     doubts.push_back(codec.write(range));
   }
   write_details(json, progress, progress.binding.value_or(Binding()), codec);
+  if (!plain) {
+    json["emptiedBy"] = progress.emptied_by;
+    json["checkedRows"] = progress.checked.rows;
+    json["checkedChecksum"] = hex(progress.checked.sum);
+    json["staging"] = progress.staging;
+    json["drafts"] = progress.drafts;
+  }
 
   // A key on each line, as people read and edit it, without a line for every position.
   std::string text = "{";
@@ -244,12 +259,18 @@ Progress parse_progress(std::string_view json, std::string_view path) {
   }
 }
 
+std::tm local_time(std::time_t time) {
+  std::tm parts{};
+  ::localtime_r(&time, &parts);
+  return parts;
+}
+
 std::string timestamp_now() {
   const auto now = std::chrono::system_clock::now();
   const auto microseconds =
       (now - std::chrono::floor<std::chrono::seconds>(now)) / std::chrono::microseconds(1);
   return fmt::format("{0:%F %T}.{1:06} {0:%z}",
-                     fmt::localtime(std::chrono::system_clock::to_time_t(now)), microseconds);
+                     local_time(std::chrono::system_clock::to_time_t(now)), microseconds);
 }
 
 }  // namespace ttbulk::ledger

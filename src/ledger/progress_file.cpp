@@ -12,6 +12,7 @@
 
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
+#include "ttbulk/ledger/paths.hpp"
 
 namespace ttbulk::ledger {
 namespace {
@@ -46,6 +47,32 @@ base::File take_lock(const fs::path& progress) {
   }
 }
 
+std::optional<Progress> read(const fs::path& path) {
+  if (!fs::exists(path)) {
+    return std::nullopt;
+  }
+  return parse_progress(base::File(path, O_RDONLY).read_all(), path.string());
+}
+
+// Returns the temporary file's name.
+fs::path write_beside(const fs::path& path, const Progress& progress) {
+  fs::path temporary = path.string() + ".tmp";
+  try {
+    base::File file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
+    file.write(to_json(progress));
+    file.sync();
+  } catch (const base::Error&) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+  return temporary;
+}
+
+void rename_durably(const fs::path& from, const fs::path& to) {
+  fs::rename(from, to);
+  base::File(fs::absolute(to).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
+
 }  // namespace
 
 ProgressFile::ProgressFile(fs::path path, std::function<void()> saved)
@@ -56,12 +83,7 @@ ProgressFile::~ProgressFile() {
   ::unlink(lock_.name().c_str());
 }
 
-std::optional<Progress> ProgressFile::load() const {
-  if (!fs::exists(path_)) {
-    return std::nullopt;
-  }
-  return parse_progress(base::File(path_, O_RDONLY).read_all(), path_.string());
-}
+std::optional<Progress> ProgressFile::load() const { return read(path_); }
 
 void ProgressFile::save_in_background(Progress progress, base::Position horizon) {
   wait_for_background();
@@ -96,21 +118,48 @@ void ProgressFile::wait_for_background() {
   }
 }
 
-void ProgressFile::write(const Progress& progress) {
-  const fs::path draft = path_.string() + ".tmp";
-  try {
-    base::File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write(to_json(progress));
-    file.sync();
-  } catch (const base::Error&) {
-    ::unlink(draft.c_str());
-    throw;
+Progress ProgressFile::take_held() {
+  wait_for_background();
+  holding_back_ = false;
+  horizon_ = 0;
+  return std::exchange(held_, {});
+}
+
+std::optional<Progress> ProgressFile::load_draft() const { return read(draft_of(path_)); }
+
+void ProgressFile::save_draft(const Progress& progress) {
+  rename_durably(write_beside(path_, progress), draft_of(path_));
+}
+
+// The draft goes last, so that the next run repeats whatever a kill has cut short.
+void ProgressFile::publish(Progress draft) {
+  for (const std::string& name : std::exchange(draft.drafts, {})) {
+    if (fs::exists(draft_of(name))) {
+      fs::rename(draft_of(name), name);
+    }
   }
+  draft.staging.clear();
+  save(draft);
+  discard(draft);
+}
+
+void ProgressFile::discard(const Progress& draft) {
+  for (const std::string& name : draft.drafts) {
+    fs::remove(draft_of(name));
+  }
+  fs::remove(draft_of(path_));
+}
+
+void ProgressFile::write(const Progress& progress) {
+  if (holding_back_) {
+    held_ = progress;
+    return;
+  }
+  const fs::path written = write_beside(path_, progress);
   if (std::exchange(keep_unfinished_, false)) {
     set_aside_unfinished();
   }
-  fs::rename(draft, path_);
-  base::File(fs::absolute(path_).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  rename_durably(written, path_);
 }
 
 void ProgressFile::set_aside_unfinished() const {
@@ -121,7 +170,7 @@ void ProgressFile::set_aside_unfinished() const {
   } catch (const base::Error& unreadable) {
     base::detail(unreadable.what());
   }
-  const std::string date = fmt::format("{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  const std::string date = fmt::format("{:%Y%m%d-%H%M%S}", local_time(std::time(nullptr)));
   fs::path aside;
   for (unsigned number = 1; aside.empty() || fs::exists(aside); ++number) {
     aside = fs::path(path_).replace_extension(

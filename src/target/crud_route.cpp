@@ -35,11 +35,7 @@ class CrudRoute : public Target {
         function_(options.replace ? "crud.replace_many" : "crud.insert_many"),
         timeout_(options.timeout.count() * kShareOfTimeout) {
     iproto::Connection& connection = first_open(routers_);
-    if (!router.space) {
-      throw base::Error(fmt::format("crud on {} cannot describe space {}: {}", connection.name(),
-                                    base::quoted(options.space), router.crud_error));
-    }
-    description_.space = *router.space;
+    description_.space = require_crud_space(router, connection, options.space);
     description_.route = "crud";
     description_.reason = std::move(reason);
     description_.through_lua = true;

@@ -57,11 +57,7 @@ class CrudScanner final : public Scanner {
         link_(std::move(link)),
         bucket_count_(router.bucket_count),
         timeout_(options.timeout.count() * kShareOfTimeout) {
-    if (!router.space) {
-      throw base::Error(fmt::format("crud on {} cannot describe space {}: {}", link_.open().name(),
-                                    base::quoted(name_), router.crud_error));
-    }
-    description_.space = *router.space;
+    description_.space = require_crud_space(router, link_.open(), name_);
     if (!make_sharded(description_.space)) {
       throw base::Error(fmt::format("space {} has no bucket_id", base::quoted(name_)));
     }

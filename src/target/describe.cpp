@@ -124,6 +124,15 @@ std::optional<schema::Space> describe_local_space(iproto::Connection& connection
   return space;
 }
 
+std::vector<std::string> local_space_names(iproto::Connection& connection) {
+  const iproto::Answer spaces = connection.ask(Request::select(kVSpace, 0, pack_array()));
+  std::vector<std::string> names;
+  for (const Node& space : spaces.checked().data().elements()) {
+    names.emplace_back(space.at(2).text());
+  }
+  return names;
+}
+
 schema::Space describe_crud_space(const iproto::Connection& router, const std::string& name,
                                   Node format, Node indexes) {
   schema::Space space = space_with_format(router, name, format);

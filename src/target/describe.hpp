@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ttbulk/iproto/connection.hpp"
 #include "ttbulk/schema/space.hpp"
@@ -11,6 +12,8 @@ namespace ttbulk::target {
 // From the instance's system views. Unset if this user sees no such space.
 [[nodiscard]] std::optional<schema::Space> describe_local_space(iproto::Connection& connection,
                                                                 const std::string& name);
+
+[[nodiscard]] std::vector<std::string> local_space_names(iproto::Connection& connection);
 
 // From what crud.schema() returned, or just the `metadata` of a crud.select(). The primary index
 // has no parts if `indexes` lacks it.

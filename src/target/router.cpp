@@ -6,6 +6,7 @@
 #include <map>
 
 #include "target/describe.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 
 namespace ttbulk::target {
@@ -65,6 +66,21 @@ Router probe_router(iproto::Connection& connection, const std::string& space) {
   router.crud_error =
       answer.status.ok ? answer.data().at(1).get("err").text() : answer.status.message;
   return router;
+}
+
+const schema::Space& require_crud_space(const Router& router, iproto::Connection& connection,
+                                        const std::string& name) {
+  if (router.space) {
+    return *router.space;
+  }
+  const Answer schema = connection.ask(Request::call("crud.schema"));
+  std::vector<std::string> names;
+  for (const auto& [known, space] : schema.data().at(0).entries()) {
+    names.emplace_back(known.text());
+  }
+  throw base::Error(fmt::format("crud on {} cannot describe space {}: {}{}", connection.name(),
+                                base::quoted(name), router.crud_error,
+                                base::suggestion(name, names)));
 }
 
 std::vector<ReplicaSet> ask_replica_sets(iproto::Connection& router) {
@@ -135,8 +151,11 @@ std::string choose_sharding(Sharding& sharding, const schema::Space& space, cons
   for (const std::string& name : names) {
     const auto field = space.find_field(name);
     if (!field) {
-      throw base::Error(fmt::format("the sharding key names {}, which is no field of space {}",
-                                    base::quoted(name), base::quoted(space.name)));
+      std::vector<std::string> known(space.fields.size());
+      std::ranges::transform(space.fields, known.begin(), &schema::Field::name);
+      throw base::Error(fmt::format("the sharding key names {}, which is no field of space {}{}",
+                                    base::quoted(name), base::quoted(space.name),
+                                    base::suggestion(name, known)));
     }
     sharding.key_fields.push_back(*field);
   }

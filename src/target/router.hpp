@@ -30,6 +30,10 @@ struct ReplicaSet {
 };
 
 [[nodiscard]] Router probe_router(iproto::Connection& connection, const std::string& space);
+// Throws if crud could not describe the space.
+[[nodiscard]] const schema::Space& require_crud_space(const Router& router,
+                                                      iproto::Connection& connection,
+                                                      const std::string& name);
 // Throws iproto::RequestError if hidden.
 [[nodiscard]] std::vector<ReplicaSet> ask_replica_sets(iproto::Connection& router);
 // With the user's own credentials.

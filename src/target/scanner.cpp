@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
+#include "target/describe.hpp"
 #include "target/instance.hpp"
 #include "target/routes.hpp"
 #include "target/scanners.hpp"
@@ -10,8 +12,6 @@ namespace ttbulk::target {
 namespace {
 
 using iproto::Request;
-
-constexpr std::uint32_t kVSpace = 281;
 
 // Any instance will do, but a replica may lag, so one that takes writes comes first.
 Link link_to_entry(iproto::Loop& loop, const Options& options) {
@@ -23,13 +23,6 @@ Link link_to_entry(iproto::Loop& loop, const Options& options) {
   }
   const auto best = static_cast<std::size_t>(std::ranges::min_element(ranks) - ranks.begin());
   return {loop, options, options.addresses[best], std::move(connections[best])};
-}
-
-void add_local_spaces(iproto::Connection& connection, std::vector<std::string>& names) {
-  const iproto::Answer spaces = connection.ask(Request::select(kVSpace, 0, iproto::pack_array()));
-  for (const iproto::Node& space : spaces.checked().data().elements()) {
-    names.emplace_back(space.at(2).text());
-  }
 }
 
 }  // namespace
@@ -52,8 +45,7 @@ std::unique_ptr<Scanner> open_scanner(iproto::Loop& loop, const Options& options
 
 std::vector<std::string> list_spaces(iproto::Loop& loop, const Options& options) {
   Link link = link_to_entry(loop, options);
-  std::vector<std::string> names;
-  add_local_spaces(link.open(), names);
+  std::vector<std::string> names = local_space_names(link.open());
   const Router router = options.route == "box" ? Router() : probe_router(link.open(), "_bucket");
   if (router.has_crud || router.bucket_count != 0) {
     const iproto::Answer schema = link.open().ask(Request::call("crud.schema"));
@@ -61,7 +53,8 @@ std::vector<std::string> list_spaces(iproto::Loop& loop, const Options& options)
       names.emplace_back(name.text());
     }
     if (!schema.status.ok || !schema.data().at(1).is_nil()) {
-      add_local_spaces(link_masters(loop, options, link.open()).front().open(), names);
+      std::ranges::copy(local_space_names(link_masters(loop, options, link.open()).front().open()),
+                        std::back_inserter(names));
     }
   }
   std::erase_if(names, [](const std::string& name) { return name.starts_with('_'); });

@@ -2,8 +2,7 @@
 
 #include <fcntl.h>
 
-#include <catch2/catch.hpp>
-
+#include "catch.hpp"
 #include "ttbulk/base/file.hpp"
 #include "ttbulk/base/hash.hpp"
 #include "ttbulk/ledger/ledger.hpp"
@@ -38,7 +37,7 @@ TEST_CASE("the five keys of tt crud import are enough") {
 
 TEST_CASE("a damaged or newer progress file is refused, naming the way out") {
   const std::string text = GENERATE(
-      "", "[]", "{}", R"({"version":2})",
+      "", "[]", "{}", R"({"version":2})", R"({"version":3})",
       R"({"startTimestamp":"","lastDumpTimestamp":"","endOfFileReached":true,"lastPosition":-1,"retryPositions":[]})");
   CHECK_THROWS_WITH(
       ledger::parse_progress(text, "p.json"),

@@ -1,7 +1,6 @@
 #include "ttbulk/target/sharding.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "catch.hpp"
 #include "ttbulk/target/trouble.hpp"
 #include "ttbulk/target/tuple.hpp"
 

@@ -13,6 +13,7 @@
 #include "ttbulk/job/verification.hpp"
 #include "ttbulk/ledger/counters.hpp"
 #include "ttbulk/ledger/paths.hpp"
+#include "ttbulk/ledger/reason_tally.hpp"
 #include "ttbulk/reader/options.hpp"
 #include "ttbulk/target/options.hpp"
 
@@ -67,6 +68,7 @@ struct ImportResult {
   ledger::Counters counters;
   std::chrono::duration<double> time{0};
   std::vector<std::string> first_rejects;
+  ledger::ReasonTally reasons;
   // What this run wrote.
   std::vector<std::string> success_files;
   std::vector<std::string> error_files;

@@ -8,6 +8,7 @@
 #include "ttbulk/ledger/counters.hpp"
 #include "ttbulk/ledger/outputs.hpp"
 #include "ttbulk/ledger/progress.hpp"
+#include "ttbulk/ledger/reason_tally.hpp"
 
 namespace ttbulk::ledger {
 
@@ -44,6 +45,7 @@ class Ledger {
   [[nodiscard]] bool has_log() const { return log_.has_value(); }
   // The first few, as "line 3: why".
   [[nodiscard]] const std::vector<std::string>& first_rejects() const { return first_rejects_; }
+  [[nodiscard]] const ReasonTally& reasons() const { return reasons_; }
 
  private:
   void book(const base::Row& row);
@@ -61,6 +63,7 @@ class Ledger {
   std::optional<RejectLog> log_;
   std::optional<std::string> failure_;
   std::vector<std::string> first_rejects_;
+  ReasonTally reasons_;
 
   base::Position booked_through_ = 0;
   base::Position last_position_;

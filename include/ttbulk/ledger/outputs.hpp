@@ -30,7 +30,8 @@ class BufferedFile {
 // The success or the error files of a run: one for each header and format among the inputs.
 class RecordFiles {
  public:
-  RecordFiles(const Paths& paths, std::string name, const std::vector<std::string>& inputs);
+  RecordFiles(const Paths& paths, std::string name, const std::vector<std::string>& inputs,
+              bool drafts = false);
 
   // Makes the file for `origin` the one that write() goes to.
   void select(const base::Origin& origin);
@@ -45,6 +46,7 @@ class RecordFiles {
   const Paths& paths_;
   std::string name_;
   const std::vector<std::string>& inputs_;
+  bool drafts_;
   // By extension and header.
   std::map<std::pair<std::string, std::string>, std::filesystem::path> files_;
   std::filesystem::path current_path_;

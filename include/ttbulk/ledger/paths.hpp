@@ -17,7 +17,12 @@ struct Options {
   std::optional<std::filesystem::path> progress;
   // Goes before each extension, to keep parts apart: ".2of4".
   std::string tag;
+  // Success files are written under draft_of() their names, as their rows are not committed yet.
+  bool drafts = false;
 };
+
+// Where a file waits while what it says is not yet true.
+[[nodiscard]] std::filesystem::path draft_of(std::filesystem::path path);
 
 // Where a run's files go.
 class Paths {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,14 @@ struct Progress {
   std::int64_t job_start_ns = 0;
   std::uint64_t seed = 0;
 
+  // What follows needs format 2, which is written only where there is any of it.
+  // How the job emptied its space, and the whole input as it was checked for that.
+  std::string emptied_by;
+  Fingerprint checked;
+  // In a draft: the id of the staged rows, and the success files that wait for their commit too.
+  std::string staging;
+  std::vector<std::string> drafts;
+
   [[nodiscard]] bool is_settled(base::Position position) const {
     return position <= last_position && !overlaps(retry, {position, position});
   }
@@ -66,6 +75,7 @@ struct Progress {
 // Throws base::Error, naming `path`.
 [[nodiscard]] Progress parse_progress(std::string_view json, std::string_view path);
 
+[[nodiscard]] std::tm local_time(std::time_t time);
 // Local time, to the microsecond, with its offset.
 [[nodiscard]] std::string timestamp_now();
 

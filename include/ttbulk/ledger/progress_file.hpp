@@ -33,6 +33,18 @@ class ProgressFile {
 
   void save(const Progress& progress);
 
+  // From now on saves stay in memory, as the rows that they speak of are only staged.
+  void hold_back() { holding_back_ = true; }
+  // Ends that, and returns the last such save.
+  [[nodiscard]] Progress take_held();
+
+  // The draft is the progress that will be true once the staged rows are committed.
+  [[nodiscard]] std::optional<Progress> load_draft() const;
+  void save_draft(const Progress& progress);
+  // Gives the draft and its success files their real names.
+  void publish(Progress draft);
+  void discard(const Progress& draft);
+
  private:
   void write(const Progress& progress);
   void set_aside_unfinished() const;
@@ -42,6 +54,8 @@ class ProgressFile {
   base::File lock_;
   std::function<void()> saved_;
   bool keep_unfinished_ = false;
+  bool holding_back_ = false;
+  Progress held_;
   std::atomic<base::Position> horizon_ = 0;
   // The background thread owns `failure_` while this is set.
   std::atomic<bool> busy_ = false;
