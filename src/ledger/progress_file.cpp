@@ -112,6 +112,11 @@ void ProgressFile::save(const Progress& progress) {
   write(progress);
 }
 
+void ProgressFile::discard() {
+  set_aside_unfinished();
+  fs::remove(path_);
+}
+
 void ProgressFile::wait_for_background() {
   if (background_.joinable()) {
     background_.join();
@@ -140,10 +145,10 @@ void ProgressFile::publish(Progress draft) {
   }
   draft.staging.clear();
   save(draft);
-  discard(draft);
+  discard_draft(draft);
 }
 
-void ProgressFile::discard(const Progress& draft) {
+void ProgressFile::discard_draft(const Progress& draft) {
   for (const std::string& name : draft.drafts) {
     fs::remove(draft_of(name));
   }

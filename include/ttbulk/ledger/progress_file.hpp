@@ -32,6 +32,8 @@ class ProgressFile {
   [[nodiscard]] base::Position horizon() const;
 
   void save(const Progress& progress);
+  // Removes the file, or sets it aside if its job is unfinished.
+  void discard();
 
   // From now on saves stay in memory, as the rows that they speak of are only staged.
   void hold_back() { holding_back_ = true; }
@@ -43,7 +45,7 @@ class ProgressFile {
   void save_draft(const Progress& progress);
   // Gives the draft and its success files their real names.
   void publish(Progress draft);
-  void discard(const Progress& draft);
+  void discard_draft(const Progress& draft);
 
  private:
   void write(const Progress& progress);
