@@ -123,7 +123,7 @@ std::shared_ptr<const Plan> Converter::plan_for(const reader::RecordChunk& chunk
   std::erase_if(dropped, [&](const std::string& name) {
     return !state.named_as_dropped.insert(name).second;
   });
-  if (!dropped.empty()) {
+  if (!dropped.empty() && !state.job->settings.options.on_unknown_key) {
     base::notice(fmt::format("No field takes {} {}, so {} not imported.",
                              dropped.size() == 1 ? "column" : "columns", list_names(dropped),
                              dropped.size() == 1 ? "it is" : "they are"));

@@ -74,7 +74,8 @@ std::vector<std::string> wanted_keys(const Settings& settings, const Outline& ou
   }
   for (std::uint32_t field = 0; settings.pairs.empty() && field < settings.field_names.size();
        ++field) {
-    want(settings.constant_for(field) == nullptr ? settings.field_names[field] : "");
+    const Constant* constant = settings.constant_for(field);
+    want(constant == nullptr || constant->yields ? settings.field_names[field] : "");
   }
   if (keys.empty()) {
     for (const Declaration& entry : settings.declarations) {
@@ -177,7 +178,9 @@ class JsonSplitter final : public Splitter {
         json.find('"') != std::string_view::npos) {
       problem = "none of the record's keys feeds a field; pair them with --match field=key";
     }
-    if (!record_.unknown_keys().empty()) {
+    if (const auto& tell = settings_.options.on_unknown_key) {
+      std::ranges::for_each(std::exchange(record_.unknown_keys(), {}), std::cref(tell));
+    } else if (!record_.unknown_keys().empty()) {
       name_dropped_keys(record_.unknown_keys());
     }
     return problem;

@@ -7,6 +7,7 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/reader/names.hpp"
 
 namespace ttbulk::convert {
 namespace {
@@ -30,7 +31,7 @@ class Matcher {
     result_.names = header;
     result_.width = width;
     take_declared_names();
-    for (const std::string& name : result_.names) {
+    for (const std::string& name : names_as_fields()) {
       const auto places = find_name(settings.field_names, name);
       named_.push_back(places.size() == 1 ? std::optional(places.front()) : std::nullopt);
     }
@@ -55,7 +56,9 @@ class Matcher {
       by_position();
     }
     for (const Constant& constant : settings_.constants) {
-      result_.columns[constant.field].reset();
+      if (!constant.yields) {
+        result_.columns[constant.field].reset();
+      }
     }
     if (!scripted()) {
       check_required();
@@ -75,6 +78,19 @@ class Matcher {
   }
 
   [[nodiscard]] bool scripted() const { return !settings_.options.transform.empty(); }
+
+  // A space that --create made has other names for empty, repeated and odd ones.
+  [[nodiscard]] std::vector<std::string> names_as_fields() const {
+    std::vector<std::string> names = result_.names;
+    const std::vector<std::string> made =
+        reader::field_names(names, space_.bucket_field.has_value());
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      if (made[column] != names[column] && space_.find_field(made[column])) {
+        names[column] = made[column];
+      }
+    }
+    return names;
+  }
 
   // Whether --fields lists every column, and so gives new names to those of a header.
   [[nodiscard]] bool fields_name_columns() const {

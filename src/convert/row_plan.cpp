@@ -50,10 +50,10 @@ std::string RowPlan::mapping() const {
   for (std::size_t field = 0; field < feeds_.size(); ++field) {
     const Feed& feed = feeds_[field];
     std::string from;
-    if (feed.constant != nullptr) {
-      from = base::quoted(feed.constant->text, std::string::npos);
-    } else if (feed.column && *feed.column < matching_.width) {
+    if (has_column(feed)) {
       from = std::to_string(*feed.column + 1);
+    } else if (feed.constant != nullptr) {
+      from = base::quoted(feed.constant->text, std::string::npos);
     } else {
       continue;
     }
@@ -62,6 +62,21 @@ std::string RowPlan::mapping() const {
                         named ? names[field] : std::to_string(field + 1), from);
   }
   return text;
+}
+
+std::vector<Supply> RowPlan::supplies() const {
+  std::vector<Supply> supplies;
+  for (const Feed& feed : feeds_) {
+    Supply& supply = supplies.emplace_back();
+    if (has_column(feed)) {
+      supply.column = feed.column;
+      supply.name = *feed.column < matching_.names.size() ? matching_.names[*feed.column] : "";
+    }
+    if (feed.constant != nullptr) {
+      supply.constant = feed.constant->text;
+    }
+  }
+  return supplies;
 }
 
 void RowPlan::write_rows(Pass& pass) const {
@@ -211,7 +226,9 @@ Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
   const Settings& settings = job_->settings;
   base::Buffer& out = pass.tuples.bytes;
   Problem problem;
-  if (feed.constant != nullptr) {
+  const bool set = feed.constant != nullptr &&
+                   !(feed.constant->yields && has_column(feed) && !is_null(field, datum));
+  if (set) {
     datum.text = feed.constant->text;
     problem = write_constant(feed, settings.stamp, source_->origin, line, out);
   } else if (datum.kind == Datum::Kind::packed) {
@@ -236,7 +253,7 @@ Problem RowPlan::write_field(Pass& pass, std::uint32_t field, Datum datum,
   }
   return fmt::format("{} ({}) cannot take {}: {}", settings.space.describe_field(field),
                      schema::type_name(feed.spec.type),
-                     datum.kind == Datum::Kind::packed && feed.constant == nullptr
+                     datum.kind == Datum::Kind::packed && !set
                          ? value::shown(schema::Type::any, datum.text)
                          : base::quoted(datum.text),
                      problem);

@@ -47,6 +47,7 @@ class RowPlan : public Plan {
 
   void convert(const reader::RecordChunk& records, TupleChunk& tuples) const final;
   [[nodiscard]] std::string mapping() const override;
+  [[nodiscard]] std::vector<Supply> supplies() const final;
 
  protected:
   // The state of one call of convert().
@@ -82,6 +83,9 @@ class RowPlan : public Plan {
  private:
   [[nodiscard]] const Feed& feed_of(std::size_t field) const {
     return field < feeds_.size() ? feeds_[field] : surplus_feed_;
+  }
+  [[nodiscard]] bool has_column(const Feed& feed) const {
+    return feed.column && *feed.column < matching_.width;
   }
   [[nodiscard]] bool is_null(std::uint32_t field, Datum datum) const;
   [[nodiscard]] value::Problem gather_fields(Pass& pass) const;

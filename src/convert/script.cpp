@@ -41,9 +41,21 @@ int show_notice(lua_State* lua) {
   return 0;
 }
 
+// Returns whether anyone listens.
+int tell_unknown_key(lua_State* lua) {
+  const auto& tell =
+      *static_cast<decltype(Options::on_unknown_key)*>(lua_touserdata(lua, lua_upvalueindex(1)));
+  if (tell) {
+    tell(std::string(text_at(lua, 1)));
+  }
+  lua_pushboolean(lua, tell ? 1 : 0);
+  return 1;
+}
+
 }  // namespace
 
-Script::Script(const Settings& settings) : lua_(luaL_newstate(), lua_close) {
+Script::Script(const Settings& settings)
+    : on_unknown_key_(settings.options.on_unknown_key), lua_(luaL_newstate(), lua_close) {
   lua_State* lua = lua_.get();
   if (lua == nullptr) {
     throw std::bad_alloc();
@@ -59,7 +71,9 @@ Script::Script(const Settings& settings) : lua_(luaL_newstate(), lua_close) {
   push_names(lua, kinds);
   lua_pushinteger(lua, value::kMaxNesting);
   lua_pushcfunction(lua, show_notice);
-  if (const auto error = call(5, 2)) {
+  lua_pushlightuserdata(lua, &on_unknown_key_);
+  lua_pushcclosure(lua, tell_unknown_key, 1);
+  if (const auto error = call(6, 2)) {
     throw base::UsageError("--transform: " + *error);
   }
   parses_lines_ = lua_toboolean(lua, -1) != 0;

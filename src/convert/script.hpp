@@ -48,6 +48,7 @@ class Script {
   void push_texts(std::span<const Datum> data);
   void begin_file(const Input& input);
 
+  decltype(Options::on_unknown_key) on_unknown_key_;
   std::unique_ptr<lua_State, void (*)(lua_State*)> lua_;
   std::shared_ptr<const reader::Source> source_;
   bool parses_lines_ = false;

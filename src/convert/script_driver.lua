@@ -1,6 +1,6 @@
 -- Stands between the converter, which deals in texts by position, and a --transform script, which
 -- deals in Lua values by name.
-local path, field_names, field_types, max_nesting, show_notice = ...
+local path, field_names, field_types, max_nesting, show_notice, tell_unknown_key = ...
 
 local EXACT_INTEGERS = 2 ^ 53
 local MAX_POSITION = 65536
@@ -156,7 +156,10 @@ function driver.run(fields, source, line, text)
             position = key
         end
         if position == nil and other_columns[key] == nil then
-            fail('the row has the key "%s", which is neither a field nor a column', tostring(key))
+            if type(key) ~= 'string' or not tell_unknown_key(key) then
+                fail('the row has the key "%s", which is neither a field nor a column',
+                    tostring(key))
+            end
         elseif position ~= nil and texts[position] ~= nil then
             fail('the row gives field %d both by name and by number', position)
         elseif position ~= nil then

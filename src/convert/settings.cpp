@@ -18,22 +18,6 @@ using schema::Type;
 // The highest field that a flag may name by number beyond the format.
 constexpr std::uint32_t kMaxNumberedField = 4096;
 
-// A separator ends a pair only if another `=` follows, so most names may hold one.
-std::vector<std::string_view> split_pairs(std::string_view text) {
-  std::vector<std::string_view> pairs;
-  while (true) {
-    const std::size_t equals = text.find('=');
-    const std::size_t next = equals == text.npos ? equals : text.find('=', equals + 1);
-    const std::size_t cut = next == text.npos ? next : text.find_last_of(";,:", next);
-    if (cut == text.npos || cut < equals) {
-      pairs.push_back(text.ends_with(';') ? text.substr(0, text.size() - 1) : text);
-      return pairs;
-    }
-    pairs.push_back(text.substr(0, cut));
-    text.remove_prefix(cut + 1);
-  }
-}
-
 // Consumes one name[:type[:format]] and the comma after it. In a format, a comma is literal when it
 // comes first, precedes a space or follows a backslash.
 Declaration read_declaration(std::string_view& text) {
@@ -87,6 +71,9 @@ Settings::Settings(schema::Space target, Options given, Stamp job)
   }
   for (const std::string& assignment : options.set) {
     read_constant(assignment);
+  }
+  if (const auto field = space.row_uuid_field(); field && constant_for(*field) == nullptr) {
+    constants.push_back({*field, Constant::Kind::uuid, "@uuid", true});
   }
 }
 
@@ -172,6 +159,22 @@ bool Settings::required(std::uint32_t field) const {
   const bool gap = format.name.empty() && format.type == Type::any;
   return !format.nullable && !format.filled_when_null && !gap && field != space.bucket_field &&
          constant_for(field) == nullptr;
+}
+
+// A separator ends a pair only if another `=` follows, so most names may hold one.
+std::vector<std::string_view> split_pairs(std::string_view text) {
+  std::vector<std::string_view> pairs;
+  while (true) {
+    const std::size_t equals = text.find('=');
+    const std::size_t next = equals == text.npos ? equals : text.find('=', equals + 1);
+    const std::size_t cut = next == text.npos ? next : text.find_last_of(";,:", next);
+    if (cut == text.npos || cut < equals) {
+      pairs.push_back(text.ends_with(';') ? text.substr(0, text.size() - 1) : text);
+      return pairs;
+    }
+    pairs.push_back(text.substr(0, cut));
+    text.remove_prefix(cut + 1);
+  }
 }
 
 std::vector<std::uint32_t> find_name(std::span<const std::string> names, std::string_view name) {

@@ -35,6 +35,8 @@ struct Constant {
   Kind kind;
   // The value for Kind::text; otherwise the generator's name.
   std::string text;
+  // It fills only the rows that bring no value of their own.
+  bool yields = false;
 };
 
 // The command line, checked against the space. It holds for every file of the job.
@@ -73,6 +75,9 @@ auto blaming(const std::string& flag, Step step) {
     throw base::UsageError(flag + ": " + error.what());
   }
 }
+
+// The field=column pairs of --match.
+[[nodiscard]] std::vector<std::string_view> split_pairs(std::string_view text);
 
 // The places of `name` among `names`: its exact matches, else those ignoring case and outer spaces.
 [[nodiscard]] std::vector<std::uint32_t> find_name(std::span<const std::string> names,

@@ -47,7 +47,7 @@ struct Input::State {
   void open_next_file() {
     const std::string& name = names[opened];
     file.emplace(setup, opened++, name, bytes_read, [this, &name](const std::string& assumption) {
-      if (told.insert(assumption).second) {
+      if (!setup->hints.quiet && told.insert(assumption).second) {
         base::notice(fmt::format("{}: {}", io::shown_name(name), assumption));
       }
     });

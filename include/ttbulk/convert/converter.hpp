@@ -46,6 +46,15 @@ struct Stamp {
   std::uint64_t seed = 0;
 };
 
+// What feeds one field.
+struct Supply {
+  std::optional<std::uint32_t> column;
+  // The column's, if it has one.
+  std::string name;
+  // What --set gave.
+  std::optional<std::string> constant;
+};
+
 // How the records of one file become tuples.
 class Plan {
  public:
@@ -56,6 +65,8 @@ class Plan {
 
   // Which column or constant feeds each field, such as "id=1,name=3". Progress is bound to it.
   [[nodiscard]] virtual std::string mapping() const = 0;
+  // The same for people: one for each field.
+  [[nodiscard]] virtual std::vector<Supply> supplies() const { return {}; }
 };
 
 class Converter {

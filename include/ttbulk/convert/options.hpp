@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ struct Options {
   std::string transform;
   std::string date_format;
   std::string timezone = "UTC";
+  // Set while a space is designed. Any thread tells it of a key, in JSON or in a script's row, that
+  // is no field's name; nothing is then said of what no field takes.
+  std::function<void(const std::string&)> on_unknown_key;
 };
 
 }  // namespace ttbulk::convert
