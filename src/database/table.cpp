@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ttbulk/base/error.hpp"
+#include "ttbulk/database/mysql_dump/dump.hpp"
 #include "ttbulk/io/url.hpp"
 
 namespace ttbulk::database {
@@ -29,7 +30,11 @@ Table open_table(const std::string& name, [[maybe_unused]] const Options& option
   if (io::scheme_of(name) == io::Scheme::postgres) {
     throw base::Error("this build has no PostgreSQL source; build it with -DTTBULK_POSTGRES=ON");
   }
-  throw base::Error("this build has no MySQL dump source; build it with -DTTBULK_MYSQL_DUMP=ON");
+#if TTBULK_MYSQL_DUMP
+  return mysql_dump::open_dump(name, options, done, stop);
+#else
+  throw base::Error(mysql_dump::kNotBuilt);
+#endif
 }
 
 }  // namespace ttbulk::database
