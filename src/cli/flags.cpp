@@ -9,6 +9,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/tls_flags.hpp"
 #include "ttbulk/base/file.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/nearest.hpp"
@@ -101,10 +102,11 @@ void ServerFlags::add(CLI::App& command, target::Options& options) {
   server.seconds("--timeout", options.timeout, "Wait for a reply");
   Section(command, "Clusters")
       .choice("--route", {"auto", "box", "crud", "direct"}, options.route, "The way in (auto)");
+  add_tls_flags(command, tls_);
 }
 
 void ServerFlags::take(const std::string& uris, target::Options& options) {
-  options.addresses = iproto::parse_addresses(uris);
+  options.addresses = iproto::parse_addresses(uris, tls_);
   if (password_file_) {
     const std::string content = base::File(*password_file_, O_RDONLY).read_all();
     credentials_.password = content.substr(0, content.find_first_of("\r\n"));
@@ -165,6 +167,9 @@ std::string InputFlags::any_given(const CLI::App& command) const {
 
 void InputFlags::take(job::ImportOptions& options) const {
   reader::check(options.reader);
+  const batch::RetryPolicy& retry = options.batch.retry;
+  options.reader.remote.patience = {options.target.connect_timeout, options.target.timeout,
+                                    retry.limit, retry.interval, retry.max_interval};
   options.target.replace = options.operation == "replace";
   if (keep_bucket_id_ && bucket_id_ == "compute") {
     throw UsageError("--keep-bucket-id contradicts --bucket-id=compute");

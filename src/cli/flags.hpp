@@ -79,6 +79,7 @@ class ServerFlags {
  private:
   const CLI::App* command_ = nullptr;
   iproto::Credentials credentials_;
+  iproto::Tls tls_;
   std::optional<std::string> password_file_;
 };
 

@@ -15,7 +15,7 @@ struct Introduction {
 const std::map<std::string, Introduction>& introductions() {
   static const std::map<std::string, Introduction> all{
       {"import",
-       {{{"Load a file into a space", "localhost:3301 products.csv products"},
+       {{{"Add the file's rows to an existing space", "localhost:3301 products.csv products"},
          {"Make the space from the file", "localhost:3301 products.csv goods --create"},
          {"Set bad rows aside, and resume where an earlier run stopped",
           "localhost:3301 products.csv products --on-error=skip --progress"},

@@ -12,6 +12,7 @@ namespace ttbulk::cli {
 namespace {
 
 constexpr const char* kNeedsPassword = "set TT_CLI_PASSWORD";
+constexpr std::string_view kKeyPassword = "ssl_password=";
 
 // Writes the command anew from what was parsed, so that no spelling of a secret can slip through.
 class Rewriter {
@@ -59,7 +60,9 @@ class Rewriter {
   }
 
   std::string without_passwords(std::string uris) {
-    for (const iproto::Address& address : iproto::parse_addresses(uris)) {
+    // The job's own addresses may have the password of a flag in place of the URI's.
+    const iproto::Tls tls = job_.target.addresses.front().credentials.tls.value_or(iproto::Tls());
+    for (const iproto::Address& address : iproto::parse_addresses(uris, tls)) {
       const auto& user = address.credentials.user;
       const auto& password = address.credentials.password;
       const std::string login = password ? user.value_or("") + ":" + *password + "@" : "";
@@ -67,6 +70,11 @@ class Rewriter {
         uris.replace(at, login.size(), user.value_or("") + "@");
         needs_.insert(kNeedsPassword);
       }
+    }
+    for (std::size_t at = 0; (at = uris.find(kKeyPassword, at)) != std::string::npos;) {
+      at += kKeyPassword.size();
+      uris.erase(at, uris.find_first_of("&,", at) - at);
+      needs_.insert("fill in ssl_password");
     }
     return uris;
   }
@@ -88,7 +96,7 @@ class Rewriter {
     const std::string name = "--" + option.get_lnames().front();
     if (name == "--password") {
       needs_.insert(kNeedsPassword);
-    } else if (name == "--http-header" || name.ends_with("-password")) {
+    } else if (name == "--http-header") {
       needs_.insert("add " + name + " again");
     } else if (option.get_expected_min() != 0) {
       words_.insert(words_.end(), {name, value});
