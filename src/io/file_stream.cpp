@@ -10,6 +10,7 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/file.hpp"
 #include "ttbulk/io/open.hpp"
+#include "ttbulk/io/spool.hpp"
 
 namespace ttbulk::io {
 namespace {
@@ -81,6 +82,9 @@ class FileStream final : public Stream {
 
 std::unique_ptr<Stream> open_file(const std::string& path, std::atomic<std::uint64_t>& bytes_read,
                                   std::stop_token stop, std::stop_token abandon) {
+  if (is_spooled(path)) {
+    return open_spooled(path, bytes_read);
+  }
   return std::make_unique<FileStream>(path, bytes_read, std::move(stop), std::move(abandon));
 }
 

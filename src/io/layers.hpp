@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "ttbulk/io/remote.hpp"
 #include "ttbulk/io/stream.hpp"
 
 // The streams that open_text() stacks. `name` is for messages.
@@ -15,6 +16,12 @@ namespace ttbulk::io {
 [[nodiscard]] std::unique_ptr<Stream> open_file(const std::string& path,
                                                 std::atomic<std::uint64_t>& bytes_read,
                                                 std::stop_token stop, std::stop_token abandon);
+
+// `name` is an HTTP or S3 object's in remote.catalog.
+[[nodiscard]] std::unique_ptr<Stream> open_download(const std::string& name,
+                                                    const RemoteOptions& remote,
+                                                    std::atomic<std::uint64_t>& bytes_read,
+                                                    Stopping stopping);
 
 [[nodiscard]] std::unique_ptr<Stream> unpack_gzip(std::unique_ptr<Stream> source, std::string name);
 [[nodiscard]] std::unique_ptr<Stream> unpack_zstd(std::unique_ptr<Stream> source, std::string name);

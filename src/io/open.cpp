@@ -6,6 +6,7 @@
 
 #include "io/layers.hpp"
 #include "ttbulk/io/binary_files.hpp"
+#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::io {
 namespace {
@@ -41,10 +42,15 @@ std::string shown_name(const std::string& name) { return name == "-" ? "standard
 
 std::unique_ptr<Lookahead> open_text(const std::string& name, const std::string& encoding,
                                      std::atomic<std::uint64_t>& bytes_read,
-                                     const std::stop_token& stop, const RemoteOptions& /*remote*/) {
+                                     const std::stop_token& stop, const RemoteOptions& remote) {
   const std::stop_source abandon;
   const std::string shown = shown_name(name);
-  auto stream = std::make_unique<Lookahead>(open_file(name, bytes_read, stop, abandon.get_token()));
+  const auto stopping = [stop, abandon] {
+    return stop.stop_requested() || abandon.stop_requested();
+  };
+  auto stream = std::make_unique<Lookahead>(
+      is_url(name) ? open_download(name, remote, bytes_read, stopping)
+                   : open_file(name, bytes_read, stop, abandon.get_token()));
   for (const auto& [magic, unpack] : kCompressions) {
     if (stream->starts_with(magic)) {
       stream = std::make_unique<Lookahead>(read_ahead(unpack(std::move(stream), shown), abandon));

@@ -1,22 +1,19 @@
 #include "ttbulk/io/output.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <new>
 #include <vector>
 
+#include "io/sink.hpp"
 #include "ttbulk/base/error.hpp"
-#include "ttbulk/base/file.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::io {
 namespace {
@@ -28,7 +25,7 @@ constexpr std::size_t kBlockBytes = std::size_t{128} << 10U;
 class Compressor {
  public:
   virtual ~Compressor() = default;
-  virtual void write(std::string_view bytes, bool last, base::File& file) = 0;
+  virtual void write(std::string_view bytes, bool last, Sink& sink) = 0;
 
  protected:
   std::vector<char> block_ = std::vector<char>(kBlockBytes);
@@ -45,14 +42,14 @@ class Gzip final : public Compressor {
   }
   ~Gzip() override { deflateEnd(&stream_); }
 
-  void write(std::string_view bytes, bool last, base::File& file) override {
+  void write(std::string_view bytes, bool last, Sink& sink) override {
     stream_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
     stream_.avail_in = static_cast<uInt>(bytes.size());
     do {
       stream_.next_out = reinterpret_cast<Bytef*>(block_.data());
       stream_.avail_out = static_cast<uInt>(block_.size());
       deflate(&stream_, last ? Z_FINISH : Z_NO_FLUSH);
-      file.write({block_.data(), block_.size() - stream_.avail_out});
+      sink.write({block_.data(), block_.size() - stream_.avail_out});
     } while (stream_.avail_out == 0);
   }
 
@@ -69,15 +66,15 @@ class Zstd final : public Compressor {
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
   }
 
-  void write(std::string_view bytes, bool last, base::File& file) override {
+  void write(std::string_view bytes, bool last, Sink& sink) override {
     ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
     for (std::size_t held = 1; in.pos < in.size || (last && held != 0);) {
       ZSTD_outBuffer out{block_.data(), block_.size(), 0};
       held = ZSTD_compressStream2(context_.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
       if (ZSTD_isError(held) != 0) {
-        throw base::Error(fmt::format("cannot write {}: {}", file.name(), ZSTD_getErrorName(held)));
+        throw base::Error(fmt::format("cannot compress: {}", ZSTD_getErrorName(held)));
       }
-      file.write({block_.data(), out.pos});
+      sink.write({block_.data(), out.pos});
     }
   }
 
@@ -104,68 +101,41 @@ std::unique_ptr<Compressor> compressor_for(const fs::path& name) {
   return nullptr;
 }
 
-// An older file's permissions, or those that open() would give a new one.
-mode_t permissions_for(const fs::file_status& older) {
-  const mode_t mask = ::umask(0);
-  ::umask(mask);
-  return fs::exists(older) ? static_cast<mode_t>(older.permissions()) : 0666 & ~mask;
+std::unique_ptr<Sink> open_sink(const std::string& name, const RemoteOptions& remote,
+                                Stopping stopping) {
+  if (scheme_of(name) == Scheme::s3) {
+    return open_upload(name, remote, std::move(stopping));
+  }
+  if (is_url(name)) {
+    throw base::UsageError(
+        fmt::format("cannot write to {}: give a file, s3://BUCKET/KEY, or - and a pipe",
+                    without_secrets(name)));
+  }
+  return open_file_sink(name);
 }
 
 }  // namespace
 
 struct Output::State {
   std::unique_ptr<Compressor> compressor;
-  base::File file{-1, ""};
-  fs::path final_path;
-  // Empty unless there is a file to rename or to remove.
-  std::string draft_path;
+  std::unique_ptr<Sink> sink;
 };
 
-Output::Output(const std::string& name) : state_(new State{compressor_for(name)}) {
-  State& state = *state_;
-  std::error_code unknown;
-  const fs::file_status older = fs::status(name, unknown);
-  if (name == "-" || name == "/dev/stdout") {
-    state.file = base::File(::dup(STDOUT_FILENO), "standard output");
-  } else if (fs::exists(older) && !fs::is_regular_file(older)) {
-    state.file = base::File(name, O_WRONLY);
-  } else {
-    state.final_path = fs::exists(older) ? fs::canonical(name) : fs::path(name);
-    std::string draft = state.final_path.parent_path() / ".ttbulk-export-XXXXXX";
-    const int descriptor = ::mkostemp(draft.data(), O_CLOEXEC);
-    if (descriptor < 0) {
-      base::throw_errno("create", name);
-    }
-    state.file = base::File(descriptor, name);
-    state.draft_path = draft;
-    ::fchmod(descriptor, permissions_for(older));
-  }
-}
+Output::Output(const std::string& name, const RemoteOptions& remote, Stopping stopping)
+    : state_(new State{compressor_for(name), open_sink(name, remote, std::move(stopping))}) {}
 
-Output::~Output() {
-  if (!state_->draft_path.empty()) {
-    ::unlink(state_->draft_path.c_str());
-  }
-}
+Output::~Output() = default;
 
 void Output::write(std::string_view bytes) {
-  base::File& file = state_->file;
-  state_->compressor ? state_->compressor->write(bytes, false, file) : file.write(bytes);
+  Sink& sink = *state_->sink;
+  state_->compressor ? state_->compressor->write(bytes, false, sink) : sink.write(bytes);
 }
 
 void Output::finish() {
-  State& state = *state_;
-  base::File& file = state.file;
-  if (state.compressor) {
-    state.compressor->write({}, true, file);
+  if (state_->compressor) {
+    state_->compressor->write({}, true, *state_->sink);
   }
-  if (!state.draft_path.empty()) {
-    file.sync();
-    if (::rename(state.draft_path.c_str(), state.final_path.c_str()) != 0) {
-      base::throw_errno("create", file.name());
-    }
-    state.draft_path.clear();
-  }
+  state_->sink->finish();
 }
 
 }  // namespace ttbulk::io

@@ -33,7 +33,8 @@ const reader::Format& format_of(const ExportOptions& options) {
 
 class Export {
  public:
-  Export(const ExportOptions& options, const reader::Format& format, const schema::Space& space)
+  Export(const ExportOptions& options, const reader::Format& format, const schema::Space& space,
+         const iproto::Loop& loop)
       : options_(options),
         format_(format),
         space_(space),
@@ -41,7 +42,9 @@ class Export {
                 .header = options.header || options.spreadsheet,
                 .lossy = options.lossy || options.spreadsheet,
                 .sharded = space.bucket_field.has_value()},
-        output_(options.file) {
+        output_(options.file,
+                {.patience = {options.target.connect_timeout, options.target.timeout}},
+                [&loop] { return loop.interrupted(); }) {
     std::vector<std::string> unknown = options.fields;
     for (const std::uint32_t field : take_fields(space, unknown)) {
       if (field >= kMostColumns) {
@@ -50,7 +53,7 @@ class Export {
       add_column(field);
     }
     if (!unknown.empty()) {
-      throw_no_such_field("--fields", unknown.front());
+      throw_no_such_field("--fields", unknown.front(), space);
     }
   }
 
@@ -151,7 +154,7 @@ std::uint64_t run_export(const ExportOptions& options, const Watch& watch) {
   const reader::Format& format = format_of(options);
   iproto::Loop loop(watch.interrupted);
   const auto scanner = open_reader(loop, options.target);
-  Export file(options, format, scanner->description().space);
+  Export file(options, format, scanner->description().space, loop);
   scan_space(*scanner, watch.observer, std::bind_front(&Export::write, &file), options.limit);
   return file.finish();
 }

@@ -13,23 +13,23 @@
 
 #include "reader/file_reader.hpp"
 #include "ttbulk/base/log.hpp"
+#include "ttbulk/io/catalog.hpp"
 #include "ttbulk/io/open.hpp"
+#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::reader {
 namespace {
 
-// Unset if any of them is a pipe.
-std::optional<std::uint64_t> total_size(const std::vector<std::string>& names) {
-  std::uint64_t total = 0;
-  for (const std::string& name : names) {
-    struct stat status {};
-    const int result = name == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(name.c_str(), &status);
-    if (result != 0 || !S_ISREG(status.st_mode)) {
-      return std::nullopt;
-    }
-    total += static_cast<std::uint64_t>(status.st_size);
-  }
-  return total;
+// Unset for a pipe, and for a source that tells its size only once it is open.
+std::optional<std::uint64_t> size_of(const std::string& name, const io::Catalog& catalog) {
+  struct stat status {};
+  const int result = name == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(name.c_str(), &status);
+  return result == 0 && S_ISREG(status.st_mode) ? static_cast<std::uint64_t>(status.st_size)
+                                                : catalog.size_of(name);
+}
+
+bool is_database(const std::string& name) {
+  return io::scheme_of(name) == io::Scheme::postgres || is_dump(name);
 }
 
 }  // namespace
@@ -37,12 +37,24 @@ std::optional<std::uint64_t> total_size(const std::vector<std::string>& names) {
 struct Input::State {
   std::vector<std::string> names;
   std::shared_ptr<const Setup> setup;
-  std::optional<std::uint64_t> total_bytes;
+  // Of the inputs whose size is known, and how many others there are.
+  std::atomic<std::uint64_t> total_bytes = 0;
+  std::atomic<std::size_t> unsized = 0;
+  std::vector<bool> sized;
   std::uint64_t records_left = 0;
   std::atomic<std::uint64_t> bytes_read = 0;
   std::set<std::string> told;
   std::uint32_t opened = 0;
   std::optional<FileReader> file;
+
+  void add_size(std::size_t index) {
+    if (const auto size =
+            sized[index] ? std::nullopt : size_of(names[index], *setup->options.remote.catalog)) {
+      sized[index] = true;
+      total_bytes += *size;
+      --unsized;
+    }
+  }
 
   void open_next_file() {
     const std::string& name = names[opened];
@@ -51,18 +63,27 @@ struct Input::State {
         base::notice(fmt::format("{}: {}", io::shown_name(name), assumption));
       }
     });
+    add_size(opened - 1);
   }
 };
 
 Input::Input(std::vector<std::string> names, Options options, Hints hints, std::stop_token stop)
     : state_(std::make_unique<State>()) {
   check(options);
-  state_->total_bytes = total_size(names);
+  if (!(options.database.table + options.database.query).empty() &&
+      std::ranges::none_of(names, is_database)) {
+    throw base::UsageError("--table and --query apply to postgresql:// and MySQL dumps");
+  }
+  state_->unsized = names.size();
+  state_->sized.resize(names.size());
   state_->names = std::move(names);
   state_->records_left = options.limit.value_or(std::numeric_limits<std::uint64_t>::max());
   std::vector<FixedColumn> columns = fixed_columns(options);
   state_->setup = std::make_shared<const Setup>(
       Setup{std::move(options), std::move(hints), std::move(columns), std::move(stop)});
+  for (std::size_t index = 0; index < state_->names.size(); ++index) {
+    state_->add_size(index);
+  }
 }
 
 Input::~Input() = default;
@@ -88,11 +109,11 @@ bool Input::next(RecordChunk& chunk) {
 }
 
 double Input::fraction_read() const {
-  if (!state_->total_bytes) {
+  if (state_->unsized != 0) {
     return -1;
   }
   const std::uint64_t read = state_->bytes_read.load(std::memory_order_relaxed);
-  const std::uint64_t total = *state_->total_bytes;
+  const std::uint64_t total = state_->total_bytes;
   return read >= total ? 1 : static_cast<double>(read) / static_cast<double>(total);
 }
 

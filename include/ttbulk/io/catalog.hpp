@@ -22,7 +22,7 @@ class Catalog {
   [[nodiscard]] std::string url_of(const std::string& name) const;
 
   void note_size(const std::string& name, std::uint64_t size);
-  // Unset until the object's server has said.
+  // Unset until the source has said.
   [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& name) const;
 
   // What the run's HTTP requests share. Only a build with HTTP has this.

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "io/http/s3.hpp"
+#include "io/http/web.hpp"
+#include "io/http/xml.hpp"
+#include "ttbulk/io/catalog.hpp"
+#include "ttbulk/io/url.hpp"
+
+namespace ttbulk::io {
+namespace {
+
+using Sizes = std::map<std::string, std::uint64_t>;
+
+// A listing spells a space as a plus sign.
+std::string unescaped(std::string key) {
+  std::ranges::replace(key, '+', ' ');
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> bytes(
+      curl_easy_unescape(nullptr, key.c_str(), static_cast<int>(key.size()), &size), curl_free);
+  return {bytes.get(), static_cast<std::size_t>(size)};
+}
+
+// By key, without the empty objects that stand for folders.
+Sizes list_keys(Client& client, const std::string& bucket, const std::string& prefix,
+                const std::function<bool(const std::string&)>& wanted) {
+  S3Call call{.path = {bucket, ""},
+              .query = {{"encoding-type", "url"}, {"list-type", "2"}, {"prefix", prefix}}};
+  Sizes sizes;
+  for (std::set<std::string> tokens = {""};;) {
+    const std::string page =
+        client.persist([&] { return ask_s3(client, call, "ListBucketResult"); });
+    const bool escaped = xml_text(page, "EncodingType") == "url";
+    for (const std::string_view entry : xml_elements(page, "Contents")) {
+      const std::string key = escaped ? unescaped(xml_text(entry, "Key")) : xml_text(entry, "Key");
+      if (key.starts_with(prefix) && !key.ends_with('/') && wanted(key)) {
+        sizes[key] = std::strtoull(xml_text(entry, "Size").c_str(), nullptr, 10);
+      }
+    }
+    if (xml_text(page, "IsTruncated") != "true") {
+      return sizes;
+    }
+    const std::string token = xml_text(page, "NextContinuationToken");
+    if (!tokens.insert(token).second) {
+      client.fail("the server cuts its listing short, and does not say how to go on");
+    }
+    call.query["continuation-token"] = token;
+  }
+}
+
+// Returns why the object cannot be had, if it may be that the key names a folder or is a glob.
+std::optional<S3Refusal> probe(Client& client, const std::string& url, const S3Path& path) {
+  return client.persist([&]() -> std::optional<S3Refusal> {
+    try {
+      // The answer to HEAD would not say what is wrong.
+      if (const auto size = call_s3(client, {.path = path})->length()) {
+        client.remote().catalog->note_size(url, *size);
+      }
+      return std::nullopt;
+    } catch (const S3Refusal& refusal) {
+      if (refusal.status() != 403 && refusal.status() != 404) {
+        throw;
+      }
+      return refusal;
+    }
+  });
+}
+
+Objects list_folder_or_glob(Client& client, const std::string& url, const S3Path& path) {
+  const std::string root = url.substr(0, url.find("//") + 2) + path.bucket + "/";
+  const std::string folder = path.key + (path.key.empty() || path.key.ends_with('/') ? "" : "/");
+  Objects objects{.folder = root + folder};
+  Sizes sizes = list_keys(client, path.bucket, folder, [](const std::string&) { return true; });
+  const std::size_t wildcard = path.key.find_first_of("*?[");
+  if (sizes.empty() && wildcard != std::string::npos) {
+    objects.folder.clear();
+    sizes =
+        list_keys(client, path.bucket, path.key.substr(0, wildcard), [&](const std::string& key) {
+          return ::fnmatch(path.key.c_str(), key.c_str(),
+                           FNM_PATHNAME | FNM_PERIOD | FNM_NOESCAPE) == 0;
+        });
+  }
+  for (const auto& [key, size] : sizes) {
+    objects.urls.push_back(root + key);
+    client.remote().catalog->note_size(objects.urls.back(), size);
+  }
+  return objects;
+}
+
+}  // namespace
+
+Objects list_objects(const std::string& url, const RemoteOptions& remote,
+                     const Stopping& stopping) {
+  if (scheme_of(url) == Scheme::http) {
+    check_web_input(url, remote);
+    return {{url}};
+  }
+  const S3Path path = parse_s3_url(url);
+  Client client("read " + url, remote, stopping);
+  std::optional<S3Refusal> refusal;
+  if (!path.key.empty() && !path.key.ends_with('/') && !(refusal = probe(client, url, path))) {
+    return {{url}};
+  }
+  Objects objects = list_folder_or_glob(client, url, path);
+  if (objects.urls.empty()) {
+    client.fail(refusal && refusal->status() == 403
+                    ? refusal->what()
+                    : "no object has that key, lies in that folder or matches it as a glob");
+  }
+  return objects;
+}
+
+}  // namespace ttbulk::io
