@@ -4,22 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "ttbulk/job/import.hpp"
+#include "ttbulk/job/preview.hpp"
 #include "ttbulk/schema/space.hpp"
 
 namespace ttbulk::job {
 
-// What a design must suit.
-struct Destination {
-  schema::Version server;
-  bool sharded = false;
-};
-
-// A space named options.target.space that holds every value of `inputs` unchanged. The import needs
-// nothing else: once schema::creation_lua() has made it, the same options load the same input.
+// A space, named options.target.space or else after the input, that holds every value of `inputs`
+// unchanged. The import needs nothing else: once schema::creation_lua() has made it, the same
+// options load the same input.
 //
-// Reads each input to its end, so a stream must have been spooled; of a source that declares its
-// columns, only the top is read. Throws base::Interrupted once `interrupted` is set.
+// Reads each input to its end, spooling a stream unless that was done; of a source that declares
+// its columns, only the top is read. Throws base::Interrupted once `interrupted` is set.
 [[nodiscard]] schema::Space design_space(const ImportOptions& options,
                                          const std::vector<std::string>& inputs,
                                          const Destination& destination,

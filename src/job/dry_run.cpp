@@ -10,12 +10,10 @@ namespace {
 // --verbose shows the rest.
 constexpr std::uint64_t kRejectsShown = 100;
 
-}  // namespace
-
-void dry_run(const ImportOptions& options, const std::vector<std::string>& inputs,
-             const target::Target& target, iproto::Loop& loop, const Observer& observer,
-             ImportResult& result) {
-  Feed feed(options, target.description(), new_progress(inputs), loop);
+void convert_all(const ImportOptions& options, const std::vector<std::string>& inputs,
+                 const target::Description& target, iproto::Loop& loop, const Observer& observer,
+                 ImportResult& result) {
+  Feed feed(options, target, new_progress(inputs), loop);
   while (auto chunk = feed.next()) {
     result.started = true;
     for (base::Row& row : chunk->rows) {
@@ -24,6 +22,7 @@ void dry_run(const ImportOptions& options, const std::vector<std::string>& input
       } else if (row.state == base::Row::State::rejected) {
         (result.counters.errors < kRejectsShown ? base::alert : base::detail)(
             fmt::format("line {}: {}", base::position_text(row.position, inputs), *row.reason));
+        result.reasons.add(*row.reason);
       }
       result.counters.add(row);
     }
@@ -36,6 +35,23 @@ void dry_run(const ImportOptions& options, const std::vector<std::string>& input
   }
   result.started = true;
   result.ending = ImportResult::Ending::reached_end;
+}
+
+}  // namespace
+
+void dry_run(const ImportOptions& options, const std::vector<std::string>& inputs,
+             const target::Target& target, iproto::Loop& loop, const Observer& observer,
+             ImportResult& result) {
+  convert_all(options, inputs, target.description(), loop, observer, result);
+}
+
+void dry_run_design(const ImportOptions& options, const std::vector<std::string>& inputs,
+                    const Destination& destination, const std::atomic<bool>& interrupted,
+                    const Observer& observer, ImportResult& result) {
+  const target::Description target{.space =
+                                       design_space(options, inputs, destination, interrupted)};
+  iproto::Loop loop(interrupted);
+  convert_all(options, inputs, target, loop, observer, result);
 }
 
 }  // namespace ttbulk::job

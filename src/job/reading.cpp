@@ -33,6 +33,12 @@ void scan_space(target::Scanner& scanner, const Observer& observer,
   });
 }
 
+std::vector<std::string> list_inputs(const ImportOptions& options, const iproto::Loop& loop) {
+  return reader::list_inputs(options.inputs,
+                             std::bind_front(&ledger::Paths::is_own, ledger::Paths(options.ledger)),
+                             options.reader.remote, [&] { return loop.interrupted(); });
+}
+
 std::unique_ptr<target::Scanner> open_reader(iproto::Loop& loop, const target::Options& options) {
   auto scanner = target::open_scanner(loop, options);
   base::detail(fmt::format("reading by route {}: {}", scanner->description().route,
@@ -43,9 +49,7 @@ std::unique_ptr<target::Scanner> open_reader(iproto::Loop& loop, const target::O
 ComparedInput::ComparedInput(const VerifyOptions& options, FieldSet excluded,
                              const target::Description& target, iproto::Loop& loop)
     : options_(as_dry_run(options.import)),
-      inputs_(reader::list_inputs(
-          options_.inputs, std::bind_front(&ledger::Paths::is_own, ledger::Paths(options_.ledger)),
-          options_.reader.remote, [&] { return loop.interrupted(); })),
+      inputs_(list_inputs(options_, loop)),
       feed_(options_, target, new_progress(inputs_), loop),
       comparison_(target.space, inputs_,
                   {options_.target.replace, std::move(excluded), feed_.generated_fields(),

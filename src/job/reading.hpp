@@ -11,6 +11,10 @@ namespace ttbulk::job {
 void scan_space(target::Scanner& scanner, const Observer& observer,
                 const target::Scanner::Visitor& visit, std::optional<std::uint64_t> most = {});
 
+// The job's inputs, without the files that an import leaves among them.
+[[nodiscard]] std::vector<std::string> list_inputs(const ImportOptions& options,
+                                                   const iproto::Loop& loop);
+
 // Opens a scanner, and says which route it takes.
 [[nodiscard]] std::unique_ptr<target::Scanner> open_reader(iproto::Loop& loop,
                                                            const target::Options& options);

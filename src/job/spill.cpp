@@ -73,7 +73,7 @@ class Table {
     std::ranges::fill(slots_, Slot());
   }
 
-  void add(const Keyed& row, Repeats repeats) {
+  const Slot& add(const Keyed& row, Repeats repeats) {
     if (4 * used_ >= 3 * slots_.size()) {
       grow();
     }
@@ -90,6 +90,7 @@ class Table {
         write_row(row, rows_.data() + slot.offset);
       }
     }
+    return slot;
   }
 
   // The key's slot, or a free one.
@@ -198,6 +199,24 @@ void Spill::read_all(const std::function<void(const Keyed&)>& visit) {
   for (std::size_t part = 0; part < kParts; ++part) {
     read(part, visit);
   }
+}
+
+bool has_repeat(Spill& spill) {
+  spill.seal();
+  Table table;
+  bool found = false;
+  for (std::size_t part = 0; part < Spill::kParts && !found; ++part) {
+    if (spill.bytes(part) > kTableBytes && spill.level() < kLastLevel) {
+      Spill finer = deal_again(spill, part);
+      found = has_repeat(finer);
+      continue;
+    }
+    table.clear(std::min(spill.bytes(part), kTableBytes));
+    spill.read(part, [&](const Keyed& row) {
+      found = found || table.add(row, Repeats::all).unpaired > 1;
+    });
+  }
+  return found;
 }
 
 void join(Spill& ours, Spill& theirs, Repeats repeats, const Pairing& visit) {

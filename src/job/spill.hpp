@@ -65,6 +65,9 @@ class Spill {
   base::Buffer block_;
 };
 
+// Whether two of its rows have one key.
+[[nodiscard]] bool has_repeat(Spill& spill);
+
 // Which of several rows with one key counts.
 enum class Repeats : std::uint8_t { first, last, all };
 

@@ -6,8 +6,10 @@
 #include <map>
 #include <tuple>
 
+#include "reader/header_guess.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/reader/names.hpp"
 
 namespace ttbulk::reader {
 namespace {
@@ -44,8 +46,9 @@ std::vector<Row> top_rows(const RecordChunk& sample, const Hints& hints) {
     Row& row = rows.emplace_back(Row{.cells = record.cell_count, .faulty = record.cell_count == 0});
     for (const Cell& cell : sample.cells_of(record)) {
       const std::string_view text = base::trimmed(sample.text(cell));
+      const std::string tidy = tidy_name(text);
       const auto is_this = [&](const std::string& name) {
-        return base::equal_ignoring_case(base::trimmed(name), text);
+        return base::equal_ignoring_case(base::trimmed(name), tidy);
       };
       row.filled += is_filled(sample, cell) ? 1U : 0U;
       row.known += !text.empty() && std::ranges::any_of(hints.names, is_this) ? 1U : 0U;
@@ -85,11 +88,44 @@ struct Fit {
   bool regular = false;
   // That width suits the space.
   bool in_range = false;
+  // Counts only where there is no space.
+  std::size_t width = 0;
 
-  [[nodiscard]] auto rank() const { return std::tuple(names, regular, in_range); }
+  [[nodiscard]] auto rank() const { return std::tuple(names, regular, in_range, width); }
 };
 
+// The number of cells, above one, that nearly all records from `first` on have; or 0.
+std::size_t regular_width(const RecordChunk& sample, std::size_t first) {
+  const auto table = std::span(sample.records).subspan(first);
+  std::map<std::size_t, std::size_t> widths;
+  for (const Record& record : table) {
+    ++widths[record.cell_count];
+  }
+  for (const auto& [width, count] : widths) {
+    if (width > 1 && count * 4 >= table.size() * 3) {
+      return width;
+    }
+  }
+  return 0;
+}
+
+Fit measure_fit_without_space(const RecordChunk& sample, const Options& options,
+                              const Hints& hints) {
+  const HeaderGuess guess = guess_header(sample, options, hints);
+  const std::size_t width = regular_width(sample, guess.record);
+  const bool named = guess.verdict == HeaderGuess::Verdict::header && options.header != false;
+  const std::size_t names = named ? sample.records[guess.record].cell_count : 0;
+  // A delimiter that is only in the values leaves the first line whole.
+  const bool regular = width != 0 && (names == width || !named);
+  return {.names = names > 1 && (regular || options.ragged || guess.record == 0) ? 1U : 0U,
+          .regular = regular,
+          .width = regular ? width : names};
+}
+
 Fit measure_fit(const RecordChunk& sample, const Options& options, const Hints& hints) {
+  if (hints.no_space) {
+    return measure_fit_without_space(sample, options, hints);
+  }
   Fit fit;
   const std::vector<Row> rows = top_rows(sample, hints);
   const std::optional<std::size_t> header = find_header(sample, options, hints);
@@ -99,16 +135,9 @@ Fit measure_fit(const RecordChunk& sample, const Options& options, const Hints& 
              first != rows.end() && first->known > 1) {
     fit.names = first->known;
   }
-  const auto table = std::span(sample.records).subspan(header.value_or(0));
-  std::map<std::size_t, std::size_t> widths;
-  for (const Record& record : table) {
-    ++widths[record.cell_count];
-  }
-  for (const auto& [width, count] : widths) {
-    if (width > 1 && count * 4 >= table.size() * 3) {
-      fit.in_range = width >= hints.min_columns && width <= hints.max_columns;
-      fit.regular = fit.in_range || hints.max_columns > 1 || hints.numbers_columns;
-    }
+  if (const std::size_t width = regular_width(sample, header.value_or(0)); width != 0) {
+    fit.in_range = width >= hints.min_columns && width <= hints.max_columns;
+    fit.regular = fit.in_range || hints.max_columns > 1 || hints.numbers_columns;
   }
   return fit;
 }
@@ -138,6 +167,17 @@ std::optional<std::size_t> find_header(const RecordChunk& sample, const Options&
     return std::nullopt;
   }
   const bool required = must_have_header(options, hints);
+  if (hints.no_space) {
+    const HeaderGuess guess = guess_header(sample, options, hints);
+    if (guess.verdict == HeaderGuess::Verdict::unclear && !required) {
+      throw base::Error(fmt::format(
+          "cannot tell whether line {} holds the columns' names or a row; pass --header or "
+          "--no-header",
+          sample.records[guess.record].line));
+    }
+    const bool found = required || guess.verdict == HeaderGuess::Verdict::header;
+    return found ? std::optional(guess.record) : std::nullopt;
+  }
   // A title of several lines may itself look like a header under a title, so known names go first.
   for (const bool by_names : {true, false}) {
     for (auto row = first + 1; row != rows.end(); ++row) {
@@ -163,6 +203,9 @@ char recognise_delimiter(Sample& sample, char usual,
   Fit best_fit = measure_fit(sample.chunk, options, hints);
   if (!decimal_commas && options.ragged && first_row_fits(sample.chunk, hints)) {
     best_fit.regular = best_fit.in_range = true;
+  }
+  if (hints.no_space && decimal_commas) {
+    best_fit.width = 0;
   }
   char best = usual;
   char rival = 0;

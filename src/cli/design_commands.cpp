@@ -1,0 +1,161 @@
+#include "cli/design_commands.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "cli/flags.hpp"
+#include "cli/preview_text.hpp"
+#include "cli/print.hpp"
+#include "ttbulk/cli/signals.hpp"
+#include "ttbulk/cli/summary.hpp"
+#include "ttbulk/io/url.hpp"
+#include "ttbulk/job/preview.hpp"
+#include "ttbulk/schema/lua.hpp"
+
+namespace ttbulk::cli {
+namespace {
+
+using base::UsageError;
+
+// MAJOR.MINOR, and perhaps more.
+schema::Version parse_version(std::string_view text) {
+  constexpr std::string_view kFlag = "--server-version";
+  const std::size_t dot = text.find('.');
+  const std::string_view rest = dot == text.npos ? "0" : text.substr(dot + 1);
+  return {parse_number(kFlag, text.substr(0, dot), 1, 99),
+          parse_number(kFlag, rest.substr(0, rest.find('.')), 0, 99)};
+}
+
+std::size_t output_width() {
+  constexpr std::size_t kUsual = 80;
+  constexpr std::size_t kLeast = 50;
+  winsize size{};
+  const bool known = ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0;
+  return known ? std::max<std::size_t>(size.ws_col, kLeast) : kUsual;
+}
+
+class DesignCommand : public ScanCommand {
+ public:
+  [[nodiscard]] std::string_view name() const final { return name_; }
+
+  int run() final {
+    set_verbosity(quiet_, verbose_);
+    options_.target.dry_run = true;
+    options_.design.vinyl = engine_ == "vinyl";
+    input_.take(options_);
+    print(work());
+    return kDone;
+  }
+
+ protected:
+  DesignCommand(CommandLine& line, std::string name, const std::string& help,
+                const std::string& usage)
+      : name_(std::move(name)), app_(line.add_command(name_, help, arguments_, usage)) {}
+
+  void add_design_flags(Section& section) {
+    section.list("--key", "FIELD,...", ',', options_.design.key, "The space's primary key");
+    section.toggle("--sharded", destination_.sharded, "Design for a cluster");
+    section.text("--server-version", "X.Y", "Design for this Tarantool (3.0)",
+                 [this](const std::string& text) { destination_.server = parse_version(text); });
+    input_.add(app_, options_);
+  }
+  void add_last_flags() { add_verbosity_flags(app_, quiet_, verbose_); }
+  void take_files() {
+    if (arguments_.empty()) {
+      throw UsageError("expected a FILE, or - for stdin");
+    }
+    options_.inputs = arguments_;
+  }
+
+  // Returns what to print.
+  [[nodiscard]] virtual std::string work() = 0;
+
+  std::string name_;
+  std::vector<std::string> arguments_;
+  CLI::App& app_;
+  job::ImportOptions options_;
+  job::Destination destination_;
+  std::string engine_;
+
+ private:
+  InputFlags input_;
+  bool quiet_ = false;
+  bool verbose_ = false;
+};
+
+class SchemaCommand final : public DesignCommand {
+ public:
+  explicit SchemaCommand(CommandLine& line)
+      : DesignCommand(line, "schema", "Print the Lua that creates a space for a file",
+                      "FILE...; - is stdin") {
+    Section designing(app_, "Designing");
+    designing.text("--space", "NAME", options_.target.space, "The space's name (the file's)");
+    designing.choice("--engine", {"memtx", "vinyl"}, engine_, "The space's engine (memtx)");
+    add_design_flags(designing);
+    add_last_flags();
+  }
+
+ private:
+  std::string work() override {
+    take_files();
+    return schema::creation_lua(job::run_schema(options_, destination_, catch_signals()));
+  }
+};
+
+class PreviewCommand final : public DesignCommand {
+ public:
+  explicit PreviewCommand(CommandLine& line)
+      : DesignCommand(line, "preview", "Show how a file is read, and where its columns go",
+                      "FILE..., or URI FILE... SPACE; - is stdin") {
+    Section showing(app_, "Showing");
+    showing.number<std::size_t>("--rows", 1, 10'000, rows_,
+                                fmt::format("Show the first N rows ({})", rows_));
+    Section designing(app_, "Designing");
+    add_design_flags(designing);
+    server_.add(app_, options_.target);
+    add_last_flags();
+  }
+
+ private:
+  std::string work() override {
+    const bool designed = !starts_with_uri(arguments_);
+    if (designed) {
+      take_files();
+    } else {
+      take_inputs_and_space(arguments_, options_);
+      server_.take(arguments_.front(), options_.target);
+      if (!options_.design.key.empty() || destination_ != job::Destination()) {
+        throw UsageError(
+            "--key, --sharded and --server-version design a space, so they go with no URI");
+      }
+    }
+    return preview_text(job::run_preview(options_, destination_, rows_, catch_signals()), designed,
+                        output_width());
+  }
+
+  ServerFlags server_;
+  std::size_t rows_ = 5;
+};
+
+}  // namespace
+
+bool starts_with_uri(const std::vector<std::string>& arguments) {
+  if (arguments.size() < 2 || arguments.front() == "-" || io::is_url(arguments.front())) {
+    return false;
+  }
+  const std::string& word = arguments.front();
+  std::error_code unknown;
+  const std::filesystem::file_status status = std::filesystem::status(word, unknown);
+  return std::filesystem::exists(status) ? std::filesystem::is_socket(status)
+                                         : word.find(':') != word.npos || word.ends_with(".sock") ||
+                                               word.find_first_not_of("0123456789") == word.npos;
+}
+
+void add_design_commands(CommandLine& line, std::vector<std::unique_ptr<ScanCommand>>& commands) {
+  commands.push_back(std::make_unique<SchemaCommand>(line));
+  commands.push_back(std::make_unique<PreviewCommand>(line));
+}
+
+}  // namespace ttbulk::cli

@@ -1,1 +1,0 @@
-#include "ttbulk/schema/space.hpp"
