@@ -202,7 +202,7 @@ void ImportCommand::Flags::take_mode() {
 
 ImportCommand::ImportCommand(CommandLine& line) : flags_(std::make_unique<Flags>()) {
   flags_->command = &line.add_command("import", "Load a file into a space", flags_->arguments,
-                                      "URI FILE... SPACE, or URI FILE:SPACE; - is stdin");
+                                      "URI FILE... SPACE, URI FILE:SPACE, or URI DUMP; - is stdin");
   flags_->add_mode_flags();
   flags_->add_writing_flags();
   flags_->input_flags.add(*flags_->command, flags_->request.job);

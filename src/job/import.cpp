@@ -3,40 +3,13 @@
 #include <fmt/core.h>
 
 #include "job/dry_run.hpp"
-#include "job/load.hpp"
-#include "job/verify.hpp"
-#include "ttbulk/base/log.hpp"
-#include "ttbulk/batch/backoff.hpp"
+#include "job/modes.hpp"
 
 namespace ttbulk::job {
 namespace {
 
-void describe_fields(const schema::Space& space) {
-  for (std::uint32_t field = 0; field < space.fields.size(); ++field) {
-    base::detail("the space has " + space.describe_field(field));
-  }
-}
-
-// A wrong address or password fails at once; only a server that says it is starting is waited for.
-std::unique_ptr<target::Target> connect(const ImportOptions& options, iproto::Loop& loop,
-                                        ImportResult& result) {
-  for (batch::Backoff backoff(loop, options.batch.retry);;) {
-    try {
-      auto target = target::open_target(loop, options.target);
-      result.route = target->description().route;
-      base::notice(fmt::format("route {}: {}", result.route, target->description().reason));
-      describe_fields(target->description().space);
-      return target;
-    } catch (const iproto::RequestError& error) {
-      if (error.code() != iproto::code::kLoading) {
-        throw;
-      }
-      backoff.wait(error.what());
-    }
-  }
-}
-
-void run_stages(const ImportOptions& options, iproto::Loop& loop, const Observer& observer,
+void run_stages(const ImportOptions& options, iproto::Loop& loop,
+                const std::atomic<bool>& interrupted, const Observer& observer,
                 ImportResult& result) {
   const ledger::Paths paths(options.ledger);
   const std::vector<std::string> inputs = reader::list_inputs(
@@ -57,17 +30,15 @@ void run_stages(const ImportOptions& options, iproto::Loop& loop, const Observer
     std::filesystem::create_directories(options.ledger.state_dir);
   }
   ledger::ProgressFile progress(paths.progress(), [&] { loop.wake(); });
+  Run run{options, inputs, progress, loop, interrupted, observer, result};
+  if (options.mode.create || options.mode.truncate || options.mode.atomic ||
+      progress.load_draft()) {
+    import_in_mode(run);
+    return;
+  }
   const auto target = connect(options, loop, result);
-  Start start = find_start(options, inputs, *target, progress, loop);
-  std::optional<StoredRows> stored;
-  if (options.verify) {
-    start.witness = std::bind_front(
-        &StoredRows::keep, &stored.emplace(target->description(), start.progress.inputs, loop));
-  }
-  load(options, paths, std::move(start), *target, progress, loop, observer, result);
-  if (stored && result.ending == ImportResult::Ending::reached_end) {
-    result.verification = stored->verify(options.target);
-  }
+  run.load(find_start(options, inputs, *target, progress, loop), *target);
+  run.verify();
 }
 
 }  // namespace
@@ -78,7 +49,7 @@ ImportResult run_import(const ImportOptions& options, const std::atomic<bool>& i
   ImportResult result;
   try {
     iproto::Loop loop(interrupted);
-    run_stages(options, loop, observer, result);
+    run_stages(options, loop, interrupted, observer, result);
   } catch (const base::UsageError&) {
     throw;
   } catch (const std::exception& failure) {

@@ -159,6 +159,9 @@ std::unique_ptr<batch::RowChunk> Parking::take() {
       row.state = row.contested ? Row::State::in_doubt : Row::State::stored;
     }
   }
+  if (keyer_) {
+    keyer_->apply(*chunk);
+  }
   return chunk;
 }
 

@@ -24,6 +24,10 @@ class Parking {
   void park(const batch::RowChunk& chunk);
   // Null when none is left. A row that a later, ignored line has replaced comes back as stored.
   [[nodiscard]] std::unique_ptr<batch::RowChunk> take();
+  // From now on take() gives rows their keys and buckets for `target`, which may be a new space.
+  void key_for(const target::Description& target, const batch::Options& options) {
+    keyer_.emplace(target, options);
+  }
 
  private:
   struct Lot {
@@ -42,6 +46,7 @@ class Parking {
   std::deque<Lot> lots_;
   std::size_t bytes_in_memory_ = 0;
   std::optional<base::File> file_;
+  std::optional<batch::Keyer> keyer_;
   bool rewound_ = false;
   // For each parked key, the last ignored line that has it.
   std::unordered_map<std::string, base::Position> overwritten_by_;

@@ -44,6 +44,20 @@ std::vector<std::string> known_first(const std::vector<std::string>& inputs,
   return ordered;
 }
 
+ledger::Binding binding_of(const ImportOptions& options, const target::Description& target,
+                           std::string mapping) {
+  const batch::Part part = options.batch.part;
+  return {target.identity, options.target.space, options.operation, std::move(mapping),
+          fmt::format("{}/{}", part.number, part.count)};
+}
+
+[[noreturn]] void refuse_to_resume(const ledger::ProgressFile& file, std::string_view reason) {
+  throw base::Error(fmt::format(
+      "cannot resume from {}: {}. Nothing was written. Undo the difference, give this job "
+      "its own --state-dir, or run without --progress to import from the top",
+      file.path().string(), reason));
+}
+
 // What the part of the input that an earlier run covered holds now.
 struct Survey {
   ledger::Fingerprint settled;
@@ -63,7 +77,7 @@ class Starter {
   Start resume(Progress earlier) {
     const std::optional<ledger::Binding> binding = earlier.binding;
     if (binding) {
-      check_target(*binding);
+      check_target(*binding, options_, target_.description(), file_);
     } else {
       const Progress fresh = new_progress({});
       earlier.job_start_ns = fresh.job_start_ns;
@@ -94,46 +108,15 @@ class Starter {
   }
 
  private:
-  [[nodiscard]] ledger::Binding binding(std::string mapping) const {
-    const batch::Part part = options_.batch.part;
-    return {target_.description().identity, options_.target.space, options_.operation,
-            std::move(mapping), fmt::format("{}/{}", part.number, part.count)};
-  }
-
   Start open(Progress progress) {
-    Start start;
-    start.feed = std::make_unique<Feed>(options_, target_.description(), progress, loop_);
-    start.progress = std::move(progress);
-    start.progress.start_time = ledger::timestamp_now();
-    start.progress.binding = binding(start.feed->mapping());
-    start.progress.generates_keys = start.progress.generates_keys || start.feed->generates_keys();
-    return start;
+    return open_start(options_, target_.description(), std::move(progress), loop_);
   }
 
-  [[noreturn]] void refuse(std::string_view reason) const {
-    throw base::Error(fmt::format(
-        "cannot resume from {}: {}. Nothing was written. Undo the difference, give this job "
-        "its own --state-dir, or run without --progress to import from the top",
-        file_.path().string(), reason));
-  }
-
-  void check_target(const ledger::Binding& then) const {
-    const ledger::Binding now = binding("");
-    if (!same_server(then.server, now.server)) {
-      refuse("it belongs to another server");
-    }
-    if (then.space != now.space) {
-      refuse(fmt::format("it belongs to another space, {}", base::quoted(then.space)));
-    }
-    if (then.operation != now.operation || then.part != now.part) {
-      refuse(then.operation != now.operation ? "it belongs to another operation, " + then.operation
-                                             : "it belongs to another --part, " + then.part);
-    }
-  }
+  [[noreturn]] void refuse(std::string_view reason) const { refuse_to_resume(file_, reason); }
 
   Survey survey(Start& start) const {
     start.parked = std::make_unique<Parking>(target_.description(), options_.target.replace,
-                                             std::filesystem::absolute(file_.path()).parent_path());
+                                             file_.directory());
     Survey found;
     std::set<std::uint64_t> samples;
     if (start.progress.generates_keys) {
@@ -223,6 +206,34 @@ Progress new_progress(std::vector<std::string> inputs) {
   return progress;
 }
 
+Start open_start(const ImportOptions& options, const target::Description& target, Progress progress,
+                 iproto::Loop& loop) {
+  Start start;
+  start.feed = std::make_unique<Feed>(options, target, progress, loop);
+  start.progress = std::move(progress);
+  start.progress.start_time = ledger::timestamp_now();
+  start.progress.binding = binding_of(options, target, start.feed->mapping());
+  start.progress.generates_keys = start.progress.generates_keys || start.feed->generates_keys();
+  return start;
+}
+
+void check_target(const ledger::Binding& earlier, const ImportOptions& options,
+                  const target::Description& target, const ledger::ProgressFile& file) {
+  const ledger::Binding now = binding_of(options, target, "");
+  if (!same_server(earlier.server, now.server)) {
+    refuse_to_resume(file, "it belongs to another server");
+  }
+  if (earlier.space != now.space) {
+    refuse_to_resume(file, "it belongs to another space, " + base::quoted(earlier.space));
+  }
+  if (earlier.operation != now.operation) {
+    refuse_to_resume(file, "it belongs to another operation, " + earlier.operation);
+  }
+  if (earlier.part != now.part) {
+    refuse_to_resume(file, "it belongs to another --part, " + earlier.part);
+  }
+}
+
 Start find_start(const ImportOptions& options, const std::vector<std::string>& inputs,
                  target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop) {
   Starter starter(options, inputs, target, file, loop);
@@ -232,7 +243,7 @@ Start find_start(const ImportOptions& options, const std::vector<std::string>& i
     return starter.from_the_top();
   }
   // A run that stored nothing binds this one to nothing.
-  if (earlier->binding && earlier->settled.rows == 0 && earlier->in_doubt.empty()) {
+  if (earlier->binding && !earlier->stored_any()) {
     return starter.from_the_top();
   }
   return starter.resume(std::move(*earlier));

@@ -25,6 +25,14 @@ struct Start {
 // The progress of a job that has done nothing yet.
 [[nodiscard]] ledger::Progress new_progress(std::vector<std::string> inputs);
 
+// Opens the input for `progress`, and binds that to the target.
+[[nodiscard]] Start open_start(const ImportOptions& options, const target::Description& target,
+                               ledger::Progress progress, iproto::Loop& loop);
+
+// Throws, naming the way out, unless `earlier` is bound to this server, space, operation and part.
+void check_target(const ledger::Binding& earlier, const ImportOptions& options,
+                  const target::Description& target, const ledger::ProgressFile& file);
+
 // Under --progress, checks the earlier run's target and rows against this run's. Throws, naming the
 // way out, where going on could skip or double rows. Writes nothing to the server.
 [[nodiscard]] Start find_start(const ImportOptions& options, const std::vector<std::string>& inputs,

@@ -67,6 +67,7 @@ struct Progress {
     return position <= last_position && !overlaps(retry, {position, position});
   }
   [[nodiscard]] bool has_work_left() const { return !end_reached || !retry.empty(); }
+  [[nodiscard]] bool stored_any() const { return settled.rows != 0 || !in_doubt.empty(); }
   // Puts every line that was ever sent in doubt.
   void unsettle();
 };

@@ -21,6 +21,9 @@ class ProgressFile {
   ~ProgressFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path directory() const {
+    return std::filesystem::absolute(path_).parent_path();
+  }
   [[nodiscard]] std::optional<Progress> load() const;
   // Has the first save keep the file that is there now, if its job is unfinished.
   void keep_if_unfinished() { keep_unfinished_ = true; }

@@ -8,7 +8,9 @@ local fiber = require('fiber')
 local roles = {}
 
 local bucket_count = 3000
-local crud_functions = {'insert_many', 'replace_many', 'get', 'select', 'schema', 'len'}
+local crud_functions = {
+    'insert_many', 'replace_many', 'get', 'select', 'schema', 'len', 'truncate',
+}
 
 local function uuid_of(options, set, member)
     return ('%08d-%04x-4000-8000-%012d'):format(set, options.cluster, member)

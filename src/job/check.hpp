@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "job/run.hpp"
+#include "ttbulk/batch/key_set.hpp"
+
+namespace ttbulk::job {
+
+// The size, time and identity of the local files among a job's inputs.
+class FileStamps {
+ public:
+  explicit FileStamps(const std::vector<std::string>& inputs);
+  // Throws if one has changed since, as while it is still being written.
+  void check() const;
+
+ private:
+  const std::vector<std::string>& inputs_;
+  std::vector<std::string> stamps_;
+};
+
+// A pass over the whole input that writes nothing, before anything is done that cannot be undone.
+class Check {
+ public:
+  // `target` must outlive this. With `earlier`, also finds out how the input compares to that
+  // job's. With `keep_rows`, the rows go to a temporary file, for start() to take.
+  Check(Run& run, const target::Description& target, std::optional<ledger::Progress> earlier,
+        bool keep_rows);
+
+  // Whether this is still the input of the earlier job, mended at most, so that it can go on.
+  [[nodiscard]] bool continues_earlier() const;
+  // Whether an import would get to the end. If not, reports the rejected rows as one would.
+  [[nodiscard]] bool passes();
+
+  [[nodiscard]] std::uint64_t good_rows() const { return counters_.pending; }
+  [[nodiscard]] std::uint64_t tuple_bytes() const { return tuple_bytes_; }
+  [[nodiscard]] const ledger::Fingerprint& fingerprint() const { return whole_; }
+
+  // From the top. `target` is the space as it is after it was emptied.
+  [[nodiscard]] Start start(const target::Description& target);
+
+ private:
+  void judge(base::Row& row, std::vector<batch::KeySet>& keys);
+
+  Run& run_;
+  const target::Description& target_;
+  std::optional<ledger::Progress> earlier_;
+  Start start_;
+  Parking rejects_;
+  // The unique indexes in which a repeat can be foreseen; null for the others.
+  std::vector<const schema::Index*> indexes_;
+  // Good rows count as pending.
+  ledger::Counters counters_;
+  std::optional<base::Position> over_budget_;
+  std::uint64_t tuple_bytes_ = 0;
+  ledger::Fingerprint whole_;
+  ledger::Fingerprint settled_earlier_;
+  base::Position last_position_ = 0;
+};
+
+}  // namespace ttbulk::job

@@ -1,0 +1,182 @@
+-- What ttbulk does to a space as a whole, on one master. Returns a table of functions.
+local fiber = require('fiber')
+
+local admin = {}
+
+local function vshard_storage()
+    return (rawget(_G, 'vshard') or require('vshard')).storage
+end
+
+local function claims()
+    local registry = debug.getregistry()
+    registry.ttbulk_claims = registry.ttbulk_claims or {}
+    return registry.ttbulk_claims
+end
+
+-- Makes this session the only one of ttbulk's that may change the space as a whole, or returns the
+-- address of the run that is. A claim ends with its session, which outlives a killed client until
+-- its last request is done.
+function admin.claim(name, run)
+    local deadline = fiber.clock() + 1
+    local holder = claims()[name]
+    while holder ~= nil and holder.run ~= run and box.session.exists(holder.session) do
+        local connected, peer = pcall(box.session.peer, holder.session)
+        if connected and peer ~= nil and fiber.clock() > deadline then
+            return peer
+        end
+        fiber.sleep(0.01)
+        holder = claims()[name]
+    end
+    claims()[name] = {run = run, session = box.session.id()}
+end
+
+-- Stops a request that was held up while its run went on over a new connection.
+function admin.check_claim(name)
+    assert(claims()[name].session == box.session.id(), 'the space has been claimed anew')
+end
+
+function admin.buckets()
+    local buckets = vshard_storage().buckets_discovery()
+    table.sort(buckets)
+    return buckets
+end
+
+-- Calls `work` with the set of buckets that cannot leave this storage until it returns.
+function admin.holding_buckets(work)
+    local held = {}
+    for _, bucket in ipairs(admin.buckets()) do
+        held[bucket] = vshard_storage().bucket_refrw(bucket) or nil
+    end
+    local ok, result = pcall(work, held)
+    for bucket in pairs(held) do
+        vshard_storage().bucket_unrefrw(bucket)
+    end
+    if not ok then
+        error(result, 0)
+    end
+    return result
+end
+
+-- Equal for spaces that take the same rows under the same keys; nil for a missing one.
+function admin.shape(name)
+    local space = box.space[name]
+    if space == nil then
+        return nil
+    end
+    local words = {}
+    for _, field in ipairs(space:format()) do
+        table.insert(words, ('%s:%s%s'):format(field.name, field.type,
+                                               field.is_nullable and '?' or ''))
+    end
+    for _, part in ipairs(space.index[0] and space.index[0].parts or {}) do
+        table.insert(words, 'key:' .. part.fieldno)
+    end
+    return table.concat(words, ' ')
+end
+
+local function position(format, name)
+    for number, field in ipairs(format) do
+        if field.name == name then
+            return number
+        end
+    end
+end
+
+local function ddl_row(kind, name)
+    local space = box.space['_ddl_sharding_' .. kind]
+    return space and space:get(name)
+end
+
+-- Whether crud's sharding key for `name` also suits a new format. Routers cache its fields by
+-- number for as long as the key is registered, so none of them may move.
+local function keeps_sharding(name, old_format, format)
+    local key = ddl_row('key', name)
+    for _, field in ipairs(key and key[2] or {}) do
+        local number = position(format, field)
+        if number == nil or old_format ~= nil and number ~= position(old_format, field) then
+            return false
+        end
+    end
+    return true
+end
+
+-- The sharding key and function that `name` will have once it is defined like `model`.
+function admin.sharding_after(name, model)
+    local old = box.space[name]
+    if not keeps_sharding(name, old and old:format(), model:format()) then
+        return {}
+    end
+    local key, func = ddl_row('key', name), ddl_row('func', name)
+    return {key = key and key[2], func = func and (func[3] ~= nil and func[3] or func[2])}
+end
+
+-- Unregisters a sharding key that the space's new format cannot keep, and then returns true.
+function admin.settle_sharding(name, old_format)
+    if keeps_sharding(name, old_format, box.space[name]:format()) then
+        return false
+    end
+    for _, kind in ipairs({'key', 'func'}) do
+        if ddl_row(kind, name) ~= nil then
+            box.space['_ddl_sharding_' .. kind]:delete(name)
+        end
+    end
+    return true
+end
+
+local function grants(kind, id)
+    return id and box.space._vpriv.index.object:select({kind, id}) or {}
+end
+
+local function grant_again(rows, id)
+    for _, row in ipairs(id and rows or {}) do
+        box.space._priv:replace(row:update({{'=', 4, id}}))
+    end
+end
+
+-- The new space takes the old one's id, so that the Lua objects which the application holds lead
+-- to it, and also its owner and grants.
+local function replace_space(old, create)
+    local id, name = old.id, old.name
+    local owner = box.space._vuser:get(box.space._vspace:get(id)[2])
+    local on_space = grants('space', id)
+    local on_sequence = grants('sequence', old.index[0] and old.index[0].sequence_id)
+    old:drop()
+    local function create_in_place(_, options)
+        options.id, options.user = id, owner and owner[3]
+        return box.schema.space.create(name, options)
+    end
+    setfenv(create, {box = {space = box.space, schema = {space = {create = create_in_place}}}})()
+    grant_again(on_space, id)
+    grant_again(on_sequence, box.space[id].index[0].sequence_id)
+end
+
+-- Runs `script`, which creates the space, in place of any old one. Needs an open transaction.
+function admin.define(name, script)
+    local old = box.space[name]
+    local old_format = old and old:format()
+    local create = assert(loadstring(script))
+    if old ~= nil then
+        replace_space(old, create)
+    else
+        create()
+    end
+    return admin.settle_sharding(name, old_format)
+end
+
+function admin.replace(name, script)
+    return box.atomic(admin.define, name, script)
+end
+
+-- Does nothing to a space that exists. `shape` is that of the space on other masters, or ''.
+function admin.create(name, script, shape)
+    return box.space[name] == nil and box.atomic(function()
+        local unregistered = admin.define(name, script)
+        if shape ~= '' and admin.shape(name) ~= shape then
+            error(('other masters have the space as (%s), and this input gives (%s); create it ' ..
+                   'here like there, or add --drop'):format(shape, admin.shape(name)), 0)
+        end
+        return unregistered
+    end)
+end
+
+return admin
