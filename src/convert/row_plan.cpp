@@ -61,7 +61,9 @@ std::string RowPlan::mapping() const {
     text += fmt::format("{}{}={}", text.empty() ? "" : ",",
                         named ? names[field] : std::to_string(field + 1), from);
   }
-  return text;
+  // One source has many tables.
+  const bool is_table = source_->declaration && !source_->declaration->name.empty();
+  return is_table ? fmt::format("{} of table {}", text, source_->declaration->name) : text;
 }
 
 std::vector<Supply> RowPlan::supplies() const {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "database/postgres/open.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/database/mysql_dump/dump.hpp"
 #include "ttbulk/io/url.hpp"
@@ -28,7 +29,11 @@ Table open_table(const std::string& name, [[maybe_unused]] const Options& option
                  [[maybe_unused]] std::atomic<std::uint64_t>& done,
                  [[maybe_unused]] const std::stop_token& stop) {
   if (io::scheme_of(name) == io::Scheme::postgres) {
+#if TTBULK_POSTGRES
+    return postgres::open(name, options, done, stop);
+#else
     throw base::Error("this build has no PostgreSQL source; build it with -DTTBULK_POSTGRES=ON");
+#endif
   }
 #if TTBULK_MYSQL_DUMP
   return mysql_dump::open_dump(name, options, done, stop);

@@ -51,8 +51,15 @@ database::Table open_if_database(const Setup& setup, const std::string& name,
   if (io::scheme_of(name) != io::Scheme::postgres && !is_dump(name)) {
     return {};
   }
-  return database::open_table(setup.options.remote.catalog->url_of(name), setup.options.database,
-                              bytes_read, setup.stop);
+  database::Options options = setup.options.database;
+  options.limit = setup.options.limit;
+  io::Catalog& catalog = *setup.options.remote.catalog;
+  database::Table table =
+      database::open_table(catalog.url_of(name), options, bytes_read, setup.stop);
+  if (table.size != 0) {
+    catalog.note_size(name, table.size);
+  }
+  return table;
 }
 
 void rescan(const std::shared_ptr<const Setup>& setup, std::uint32_t index, const std::string& name,
@@ -171,7 +178,6 @@ void FileReader::open_database(database::Table table) {
   source_->marks_nulls = true;
   source_->declaration = std::move(table.declaration);
   rejections_ = std::move(table.rejections);
-  table_size_ = table.size;
   cutter_.count_rows();
   std::ranges::for_each(table.notes, tell_);
 }

@@ -34,9 +34,6 @@ class FileReader {
   // Refills `chunk` with up to `max_records`; false, with none, at the end of the file.
   bool next(RecordChunk& chunk, std::size_t max_records);
 
-  // What `bytes_read` grows by over a database's table; 0 for a file, or if that is unknown.
-  [[nodiscard]] std::uint64_t table_size() const { return table_size_; }
-
  private:
   // `table` has no stream unless the input is a database.
   FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index, const std::string& name,
@@ -69,7 +66,6 @@ class FileReader {
   Rules rules_;
   std::unique_ptr<Grammar> grammar_;
   std::shared_ptr<database::Rejections> rejections_;
-  std::uint64_t table_size_ = 0;
   std::shared_ptr<Source> source_ = std::make_shared<Source>();
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,8 @@ struct Options {
   // With or without its schema.
   std::string table;
   std::string query;
+  // No more rows will be read than these.
+  std::optional<std::uint64_t> limit;
 
   // The rest is for a MySQL Shell dump.
   std::string schema;

@@ -34,6 +34,8 @@ struct Declaration {
   std::vector<Column> columns;
   // The primary key's columns; empty if there is none.
   std::vector<std::string> key;
+  // Its rows may change between two runs of a job. They come in the order of the key, if any.
+  bool live = false;
 };
 
 // Rows that the source itself refuses. One thread may add while another takes.
