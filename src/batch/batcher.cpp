@@ -13,9 +13,7 @@ using target::Trouble;
 using target::Verdict;
 using State = Row::State;
 
-// Small enough that two fit the window, so that the next slice is read while this one is written.
-constexpr std::size_t kSliceBytes = std::size_t{7} << 20U;
-// Booking a whole slice in one go would leave the server idle meanwhile.
+// Booking all settled rows in one go would leave the server idle meanwhile.
 constexpr std::size_t kRowsHandedAtOnce = 2048;
 // A percentage says little about fewer rows.
 constexpr std::uint64_t kRowsBeforePercent = 100;
@@ -32,8 +30,7 @@ Batcher::Batcher(target::Target& target, iproto::Loop& loop, const target::Optio
       timeout_(target_options.timeout),
       replace_(target_options.replace),
       pacer_(target, options, target_options),
-      sorter_(target.description().space),
-      lanes_(target, pacer_.pace(),
+      lanes_(target, pacer_.pace(), pacer_.sorts(),
              [this](target::Rows rows, target::Outcome outcome) {
                take_outcome(rows, std::move(outcome));
              }),
@@ -109,15 +106,18 @@ void Batcher::advance(base::Position horizon) {
   }
 }
 
+// Sorted rows are answered in any order, so all since the oldest unsettled one count.
+std::size_t Batcher::under_way() const {
+  return pacer_.sorts() && lanes_.outstanding() != 0 ? std::max(cursor_, lanes_.outstanding())
+                                                     : lanes_.outstanding();
+}
+
 void Batcher::send_slices(base::Position horizon) {
   lanes_.send();
-  while (const std::size_t size = pacer_.next_slice(lanes_.outstanding())) {
+  while (const std::size_t size = pacer_.next_slice(under_way())) {
     cut_slice(size, horizon);
     if (slice_.empty()) {
       break;
-    }
-    if (pacer_.sorts() && slice_.size() > pacer_.pace().batch_rows) {
-      sorter_.sort(slice_);
     }
     pacer_.sent(slice_.size());
     lanes_.enqueue(slice_);
@@ -127,14 +127,13 @@ void Batcher::send_slices(base::Position horizon) {
 
 void Batcher::cut_slice(std::size_t size, base::Position horizon) {
   slice_.clear();
-  for (std::size_t bytes = 0; cursor_ < limit() && slice_.size() < size && bytes < kSliceBytes;) {
+  while (cursor_ < limit() && slice_.size() < size) {
     Row& row = window_[cursor_];
     if (row.state == State::in_doubt || (row.state == State::ready && row.position > horizon)) {
       return;
     }
     if (row.state == State::ready) {
       slice_.push_back(&row);
-      bytes += row.tuple.size();
     }
     if (++cursor_ > frontier_) {
       frontier_ = cursor_;

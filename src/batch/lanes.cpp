@@ -1,6 +1,7 @@
 #include "ttbulk/batch/lanes.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 
 #include "ttbulk/batch/keyer.hpp"
@@ -19,17 +20,28 @@ void prefetch(const base::Row& row) {
 
 }  // namespace
 
-Lanes::Lanes(target::Target& target, target::Pace pace, Answered answered)
+Lanes::Lanes(target::Target& target, target::Pace pace, bool sorts, Answered answered)
     : target_(target),
       pace_(pace),
+      sorts_(sorts),
       answered_(std::move(answered)),
       other_keys_(Keyer::other_key_count(target.description().space)) {}
 
 void Lanes::enqueue(target::Rows rows) {
-  lanes_.resize(std::max(lanes_.size(), target_.lanes()));
+  while (lanes_.size() < target_.lanes()) {
+    lanes_.push_back({.sweep = sorts_ ? Sweep(other_keys_, target_.lanes()) : Sweep()});
+  }
+  const auto lane_of = [&](std::size_t index) -> Lane& {
+    return lanes_[target_.lane_of(rows[index]->bucket)];
+  };
   for (std::size_t index = 0; index < rows.size(); ++index) {
-    prefetch(*rows[std::min(index + kRowsAhead, rows.size() - 1)]);
-    lanes_[target_.lane_of(rows[index]->bucket)].queue.push_back(rows[index]);
+    if (sorts_) {
+      const std::size_t later = std::min(index + kRowsAhead, rows.size() - 1);
+      lane_of(later).sweep.expect(*rows[later]);
+      lane_of(index).sweep.add(*rows[index]);
+    } else {
+      lane_of(index).queue.push_back(rows[index]);
+    }
   }
   outstanding_ += rows.size();
 }
@@ -44,6 +56,7 @@ void Lanes::send() {
 
 void Lanes::withdraw() {
   for (Lane& lane : lanes_) {
+    lane.sweep.fill(lane.queue, std::numeric_limits<std::size_t>::max());
     outstanding_ -= lane.queue.size();
     lane.queue.clear();
   }
@@ -55,10 +68,11 @@ bool Lanes::in_flight(const Lane& lane, const base::Row& row) const {
                      [&](std::uint64_t key) { return lane.keys_in_flight.contains(key); });
 }
 
-std::size_t Lanes::next_batch_size(const Lane& lane) const {
+std::size_t Lanes::next_batch_size(Lane& lane) const {
   if (lane.batches_in_flight >= pace_.depth) {
     return 0;
   }
+  lane.sweep.fill(lane.queue, pace_.batch_rows + kRowsAhead);
   std::size_t size = 0;
   std::size_t bytes = 0;
   for (const base::Row* row : lane.queue) {

@@ -11,7 +11,7 @@ using iproto::Clock;
 using iproto::Seconds;
 
 constexpr std::size_t kFirstSlice = 100;
-constexpr std::size_t kSortedSlice = 65'536;
+constexpr std::size_t kSortedSlice = 4096;
 constexpr std::size_t kLeastLead = 2000;
 constexpr Seconds kLeadTime{0.2};
 constexpr Seconds kRateStep{0.05};
@@ -47,7 +47,7 @@ Pacer::Pacer(const target::Target& target, const Options& options,
              Keyer::locality_field(description)) {
     sorts_ = true;
     full_slice_ = std::max(full_slice_, kSortedSlice);
-    full_window_ = std::max(full_window_, 2 * full_slice_);
+    full_window_ = kLargestWindow;
   }
   full_window_ = std::min(full_window_, kLargestWindow);
 }

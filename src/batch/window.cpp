@@ -5,7 +5,7 @@
 namespace ttbulk::batch {
 namespace {
 
-constexpr std::size_t kWindowBytes = std::size_t{52} << 20U;
+constexpr std::size_t kWindowBytes = std::size_t{44} << 20U;
 
 }  // namespace
 

@@ -51,10 +51,11 @@ local function vshard_storage()
 end
 
 -- Fills `held` with true for each bucket that is now referenced, and false for each refused one.
-local function hold(buckets, held)
+-- `runs` has a bucket, and the last row of its run, by turns.
+local function hold(runs, held)
     local reference = vshard_storage().bucket_refrw
-    for i = 1, #buckets do
-        local bucket = buckets[i]
+    for i = 1, #runs, 2 do
+        local bucket = runs[i]
         if held[bucket] == nil then
             local ok, refusal = reference(bucket)
             held[bucket] = ok == true
@@ -72,23 +73,17 @@ local function release(held)
     end
 end
 
-local function put_all(tuples, ends, buckets, held, reply)
-    local address = tonumber(ffi.cast('uintptr_t', ffi.cast('const char *', tuples)))
-    local start = address
-    local errors, refused = reply.errors, reply.refused
-    local partial = held.refusal ~= nil
-    box.begin()
-    for i = 1, #ends do
+local function put_rows(address, ends, first, last, reply)
+    local start = address + (ends[first - 1] or 0)
+    for i = first, last do
         local stop = address + ends[i]
-        if partial and not held[buckets[i]] then
-            refused[#refused + 1] = i - 1
-        elseif put(space_id, start, stop, result) ~= 0 then
+        if put(space_id, start, stop, result) ~= 0 then
             local err = box.error.last()
             local code = err.code or 0
             if is_condition[code] or not can_blame_row[err.base_type or err.type] then
                 error(err)
             end
-            errors[#errors + 1] = {i - 1, code, err.message}
+            table.insert(reply.errors, {i - 1, code, err.message})
         elseif result ~= 0 and last_stored[0] ~= 0 then
             table.insert(reply.stored, {i - 1, last_stored_bytes()})
         end
@@ -96,18 +91,37 @@ local function put_all(tuples, ends, buckets, held, reply)
     end
 end
 -- A write may yield or run a trigger, and either aborts the server inside compiled code.
+jit.off(put_rows)
+
+local function put_all(tuples, ends, runs, held, reply)
+    local address = tonumber(ffi.cast('uintptr_t', ffi.cast('const char *', tuples)))
+    box.begin()
+    if runs == nil then
+        put_rows(address, ends, 1, #ends, reply)
+    end
+    for i = 1, runs ~= nil and #runs or 0, 2 do
+        local first, last = (runs[i - 1] or 0) + 1, runs[i + 1]
+        if held[runs[i]] then
+            put_rows(address, ends, first, last, reply)
+        else
+            for row = first, last do
+                table.insert(reply.refused, row - 1)
+            end
+        end
+    end
+end
 jit.off(put_all)
 
-local function prepare(deadline, tuples, ends, buckets, held, reply)
+local function prepare(deadline, tuples, ends, runs, held, reply)
     -- The client has given up on this request, and may have sent newer values since.
     if clock.monotonic() > deadline or box.session.fd() < 0 then
         box.error(box.error.TIMEOUT)
     end
     check_bounds(tuples, ends)
-    if buckets ~= nil then
-        hold(buckets, held)
+    if runs ~= nil then
+        hold(runs, held)
     end
-    put_all(tuples, ends, buckets, held, reply)
+    put_all(tuples, ends, runs, held, reply)
 end
 
 -- Batches that arrive together would run back to back: other clients would wait for all of them,
@@ -115,13 +129,13 @@ end
 -- yields by itself, and gains from overlapping its reads.
 local turn = space.engine == 'memtx' and fiber.channel(1) or nil
 
-local function write(deadline, buckets, ends, tuples)
+local function write(deadline, runs, ends, tuples)
     if turn ~= nil then
         turn:put(true)
         pcall(fiber.sleep, 0)
     end
     local held, reply = {}, {errors = {}, refused = {}, stored = {}}
-    local ok, err = pcall(prepare, deadline, tuples, ends, buckets, held, reply)
+    local ok, err = pcall(prepare, deadline, tuples, ends, runs, held, reply)
     if turn ~= nil then
         turn:get()
     end
@@ -129,7 +143,7 @@ local function write(deadline, buckets, ends, tuples)
         ok, err = pcall(box.commit)
     end
     box.rollback()
-    if buckets ~= nil then
+    if runs ~= nil then
         release(held)
     end
     if not ok then

@@ -56,6 +56,20 @@ std::string packed_condition_codes() {
   return std::string(out.view());
 }
 
+// For each run of rows in one bucket: that bucket, and the number of the run's last row.
+void pack_bucket_runs(Rows rows, base::Packer& packer) {
+  std::vector<std::uint32_t> runs;
+  for (std::uint32_t index = 0; index < rows.size(); ++index) {
+    if (index + 1 == rows.size() || rows[index + 1]->bucket != rows[index]->bucket) {
+      runs.insert(runs.end(), {rows[index]->bucket, index + 1});
+    }
+  }
+  packer.pack_array(static_cast<std::uint32_t>(runs.size()));
+  for (const std::uint32_t number : runs) {
+    packer.pack_uint32(number);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<iproto::Connection> connect(iproto::Loop& loop, const iproto::Address& address,
@@ -180,10 +194,7 @@ void Instance::write_transaction(Rows rows, bool hold_buckets, std::function<voi
   base::Packer packer(arguments_);
   packer.pack_array(4).pack_double(then + deadline.count());
   if (hold_buckets) {
-    packer.pack_array(count);
-    for (const base::Row* row : rows) {
-      packer.pack_uint32(row->bucket);
-    }
+    pack_bucket_runs(rows, packer);
   } else {
     packer.pack_nil();
   }

@@ -3,6 +3,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "catch.hpp"
 #include "ttbulk/base/log.hpp"
@@ -20,9 +21,12 @@ using Table = std::map<char, std::string>;
 // Carries out batches in any order, drops some, and loses the replies to others.
 class UnreliableTarget : public target::Target {
  public:
-  UnreliableTarget(bool replace, std::mt19937& random) : replace_(replace), random_(random) {
-    description_.space.fields = {{"key", schema::Type::unsigned_integer}, {"value"}};
-    description_.space.indexes = {{"primary", true, false, {{0}}}};
+  UnreliableTarget(bool replace, bool sorted, std::mt19937& random)
+      : replace_(replace), random_(random) {
+    description_.space.fields = {{"key", schema::Type::unsigned_integer},
+                                 {"value", schema::Type::unsigned_integer}};
+    description_.space.indexes = {{"primary", true, false, {{0}}}, {"value", false, false, {{1}}}};
+    description_.any_order = sorted;
     description_.pace = {.batch_rows = 7, .depth = 5};
   }
 
@@ -77,10 +81,10 @@ class UnreliableTarget : public target::Target {
 
 TEST_CASE("whatever is lost or reordered, the result is that of one row after another") {
   base::set_verbosity(base::Verbosity::quiet);
-  const unsigned seed = GENERATE(range(0U, 20U));
+  const unsigned seed = GENERATE(range(0U, 40U));
   const bool replace = seed % 2 == 0;
   std::mt19937 random(seed);
-  UnreliableTarget server(replace, random);
+  UnreliableTarget server(replace, seed % 4 < 2, random);
   const target::Options target_options{.replace = replace};
   const batch::Options options{.error_budget = {}, .retry = {.limit = 100, .max_interval = {}}};
 
@@ -90,7 +94,7 @@ TEST_CASE("whatever is lost or reordered, the result is that of one row after an
   Table expected;
   std::vector<Row::State> expected_states;
   for (std::string& tuple : tuples) {
-    tuple = iproto::pack_array(random() % 120, chunk->rows.size());
+    tuple = iproto::pack_array(random() % 120, random());
     chunk->rows.push_back({.position = chunk->rows.size() + 1, .tuple = tuple});
     const bool stored = replace || !expected.contains(tuple[1]);
     expected_states.push_back(stored ? Row::State::stored : Row::State::rejected);
@@ -116,6 +120,36 @@ TEST_CASE("whatever is lost or reordered, the result is that of one row after an
   }
   CHECK(server.table == expected);
   CHECK(states == expected_states);
+}
+
+TEST_CASE("a sweep groups rows by locality, and keeps the order of those that share a key") {
+  std::mt19937_64 random(GENERATE(range(0U, 5U)));
+  std::vector<std::uint64_t> keys(30'000);
+  std::ranges::generate(keys, random);
+  std::vector<Row> rows(20'000);
+  batch::Sweep sweep(0, 16);
+  std::deque<Row*> sent;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    rows[index] = {.position = index,
+                   .key = keys[random() % keys.size()],
+                   .locality = static_cast<std::uint32_t>(random() % 50)};
+    sweep.add(rows[index]);
+    sweep.fill(sent, index < 1000 ? 0 : index - 1000);
+  }
+  sweep.fill(sent, rows.size() + 1);
+
+  REQUIRE(std::set(sent.begin(), sent.end()).size() == rows.size());
+  REQUIRE(sent.size() == rows.size());
+  std::map<std::uint64_t, base::Position> latest;
+  std::size_t overtaken = 0;
+  std::size_t runs = 0;
+  for (std::size_t index = 0; index < sent.size(); ++index) {
+    const Row& row = *sent[index];
+    overtaken += std::exchange(latest[row.key], row.position) > row.position ? 1 : 0;
+    runs += index == 0 || sent[index - 1]->locality != row.locality ? 1 : 0;
+  }
+  CHECK(overtaken == 0);
+  CHECK(runs < rows.size() / 5);
 }
 
 TEST_CASE("a key set agrees with std::set, also where keys share slots") {

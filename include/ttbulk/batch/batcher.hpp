@@ -12,7 +12,6 @@
 #include "ttbulk/batch/options.hpp"
 #include "ttbulk/batch/pacer.hpp"
 #include "ttbulk/batch/settler.hpp"
-#include "ttbulk/batch/slice_sorter.hpp"
 #include "ttbulk/batch/window.hpp"
 
 namespace ttbulk::batch {
@@ -60,6 +59,7 @@ class Batcher {
  private:
   [[nodiscard]] std::size_t limit() const { return halted_ ? frontier_ : window_.size(); }
   [[nodiscard]] base::Position reach(std::size_t rows) const;
+  [[nodiscard]] std::size_t under_way() const;
   void send_slices(base::Position horizon);
   void cut_slice(std::size_t size, base::Position horizon);
   void take_outcome(target::Rows rows, target::Outcome outcome);
@@ -77,7 +77,6 @@ class Batcher {
   bool replace_;
   Window window_;
   Pacer pacer_;
-  SliceSorter sorter_;
   Lanes lanes_;
   Settler settler_;
   KeyReserver reserver_;

@@ -22,7 +22,7 @@ class Pacer {
 
   // The size of the slice to send now, or 0.
   [[nodiscard]] std::size_t next_slice(std::size_t outstanding) const;
-  // Whether slices are large, to be sorted for the server.
+  // Whether many rows are under way, to be sorted for the server.
   [[nodiscard]] bool sorts() const { return sorts_; }
   void sent(std::size_t rows);
   void answered(std::size_t rows) { answered_ += rows; }
