@@ -15,8 +15,6 @@ using State = Row::State;
 
 // Booking all settled rows in one go would leave the server idle meanwhile.
 constexpr std::size_t kRowsHandedAtOnce = 2048;
-// A percentage says little about fewer rows.
-constexpr std::uint64_t kRowsBeforePercent = 100;
 constexpr iproto::Seconds kPatientPoll{0.1};
 
 }  // namespace
@@ -208,10 +206,7 @@ void Batcher::judge(Row& row, Verdict::Kind kind, std::string reason) {
 
 void Batcher::count_error(const Row& row, bool must_stop) {
   ++errors_;
-  const auto& [most_rows, most_percent] = options_.error_budget;
-  const auto seen = static_cast<double>(std::max(rows_seen_, kRowsBeforePercent));
-  if (must_stop || (most_rows && errors_ > *most_rows) ||
-      (most_percent && static_cast<double>(errors_) * 100 > *most_percent * seen)) {
+  if (must_stop || options_.error_budget.is_exceeded(errors_, rows_seen_)) {
     over_budget_ = std::min(over_budget_.value_or(row.position), row.position);
     halted_ = true;
   }

@@ -29,7 +29,7 @@ Lanes::Lanes(target::Target& target, target::Pace pace, bool sorts, Answered ans
 
 void Lanes::enqueue(target::Rows rows) {
   while (lanes_.size() < target_.lanes()) {
-    lanes_.push_back({.sweep = sorts_ ? Sweep(other_keys_, target_.lanes()) : Sweep()});
+    lanes_.emplace_back().sweep = sorts_ ? Sweep(other_keys_, target_.lanes()) : Sweep();
   }
   const auto lane_of = [&](std::size_t index) -> Lane& {
     return lanes_[target_.lane_of(rows[index]->bucket)];

@@ -211,6 +211,7 @@ class Load {
     result_.started = true;
     result_.counters = ledger_.counters();
     result_.first_rejects = ledger_.first_rejects();
+    result_.reasons = ledger_.reasons();
     result_.success_files = ledger_.success_files();
     result_.error_files = ledger_.error_files();
     result_.log_file = ledger_.has_log() ? paths_.log().string() : "";

@@ -8,6 +8,7 @@
 #include "lua/reserve_keys.hpp"
 #include "target/describe.hpp"
 #include "ttbulk/base/log.hpp"
+#include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/target/tuple.hpp"
 
@@ -83,9 +84,10 @@ schema::Space require_local_space(iproto::Connection& connection, const std::str
   auto space = describe_local_space(connection, name);
   if (!space) {
     throw base::Error(
-        fmt::format("space {} does not exist on {}, or user {} has no access to it",
+        fmt::format("space {} does not exist on {}, or user {} has no access to it{}",
                     base::quoted(name), connection.name(),
-                    base::quoted(options.addresses.front().credentials.user.value_or("guest"))));
+                    base::quoted(options.addresses.front().credentials.user.value_or("guest")),
+                    base::suggestion(name, local_space_names(connection))));
   }
   return std::move(*space);
 }

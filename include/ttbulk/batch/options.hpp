@@ -11,6 +11,8 @@ namespace ttbulk::batch {
 struct ErrorBudget {
   std::optional<std::uint64_t> rows;
   std::optional<double> percent;
+
+  [[nodiscard]] bool is_exceeded(std::uint64_t errors, std::uint64_t rows_seen) const;
 };
 
 struct RetryPolicy {
