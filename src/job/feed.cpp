@@ -54,7 +54,7 @@ void attach_tuples(RowChunk& chunk, convert::TupleChunk& tuples) {
   chunk.tuples.swap(tuples.bytes);
 }
 
-void apply_progress(RowChunk& chunk, const ledger::Progress& earlier) {
+void apply_progress(RowChunk& chunk, const ledger::Progress& earlier, bool may_have_moved) {
   if (earlier.last_position == 0 && earlier.in_doubt.empty()) {
     return;
   }
@@ -64,6 +64,9 @@ void apply_progress(RowChunk& chunk, const ledger::Progress& earlier) {
     } else if (row.state == Row::State::ready &&
                ledger::overlaps(earlier.in_doubt, {row.position, row.position})) {
       row.state = Row::State::in_doubt;
+    } else if (row.state == Row::State::ready) {
+      // A row that was sent may now lie past the marks, so a duplicate is compared first.
+      row.suspect = may_have_moved;
     }
   }
 }
@@ -130,6 +133,7 @@ void Feed::work(const std::stop_token& stop) {
         const auto plan = converter_.plan_for(worker.records);
         if (number == 0) {
           mapping_ = plan->mapping();
+          declaration_ = worker.records.source->declaration;
         }
         rows_read_ += worker.records.records.size();
         input_done_ = false;
@@ -159,7 +163,10 @@ std::unique_ptr<RowChunk> Feed::build_chunk(Worker& worker, const convert::Plan&
     attach_tuples(*chunk, worker.tuples);
   }
   chunk->originals.swap(worker.records.bytes);
-  apply_progress(*chunk, earlier_);
+  const auto& declared = worker.records.source->declaration;
+  apply_progress(
+      *chunk, earlier_,
+      declared && declared->live && !options_.target.replace && !earlier_.generates_keys);
   worker.keyer.apply(*chunk);
   if (first) {
     check_buckets_are_known(*chunk, target_);

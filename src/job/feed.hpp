@@ -37,6 +37,10 @@ class Feed {
 
   // Waits for the top of the input, and returns how its columns feed the fields.
   [[nodiscard]] std::string mapping();
+  // After mapping(): what the input says of its rows, if it is a database.
+  [[nodiscard]] const std::optional<database::Declaration>& declaration() const {
+    return declaration_;
+  }
   [[nodiscard]] bool generates_keys() const { return converter_.generates_keys(); }
   [[nodiscard]] std::vector<std::uint32_t> generated_fields() const {
     return converter_.generated_fields();
@@ -72,6 +76,7 @@ class Feed {
   bool input_done_ = false;
   // Written before the first slot is published.
   std::string mapping_;
+  std::optional<database::Declaration> declaration_;
   std::atomic<std::uint64_t> rows_read_ = 0;
 
   std::mutex mutex_;

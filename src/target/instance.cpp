@@ -47,16 +47,6 @@ Ballot read_ballot(const iproto::Answer& answer) {
   return ballot;
 }
 
-std::string packed_condition_codes() {
-  const std::vector<std::uint32_t> codes = condition_codes();
-  base::Buffer out;
-  base::Packer(out).pack_array(static_cast<std::uint32_t>(codes.size()));
-  for (const std::uint32_t code : codes) {
-    iproto::pack(out, code);
-  }
-  return std::string(out.view());
-}
-
 // For each run of rows in one bucket: that bucket, and the number of the run's last row.
 void pack_bucket_runs(Rows rows, base::Packer& packer) {
   std::vector<std::uint32_t> runs;
@@ -119,7 +109,7 @@ Instance::Instance(std::unique_ptr<iproto::Connection> connection, const Options
   space_ = require_local_space(*connection_, options.space, options);
   facts_ = connection_->ask(Request::eval(
       lua::install_writer, pack_array(space_.id, options.replace, options.rollback_on_error,
-                                      Packed{packed_condition_codes()})));
+                                      Packed{pack_condition_codes()})));
   installed_ = iproto::Clock::now();
   if (!can_eval()) {
     base::detail(fmt::format("no EVAL on {}: {}", connection_->name(), facts_.status.message));
