@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing, and nothing if none is.
 #
-#   cmake/install-deps.sh [tarantool] [tests] [postgresql] [lint]
+#   cmake/install-deps.sh [tarantool] [tests] [postgresql] [packaging] [lint]
 #
 # What the build needs is always included; each argument adds a group.
 set -euo pipefail
@@ -17,11 +17,13 @@ for group in "$@"; do
     # A Tarantool from elsewhere serves as well, and Debian's would replace it.
     tarantool) command -v "${TARANTOOL:-tarantool}" >/dev/null || packages+=(tarantool) ;;
     tests) packages+=(catch2 librapidcheck-dev gzip zstd) ;;
-    # The test that loads an export into it is skipped without it.
+    # The tests that need it are skipped without it.
     postgresql) packages+=(postgresql) ;;
+    # What cpack needs, and what reads the man page and the completions in the tests.
+    packaging) packages+=(dpkg-dev file groff-base zsh) ;;
     lint) packages+=(clang-format clang-tidy git lua-check shellcheck) ;;
     *)
-      echo "usage: $0 [tarantool] [tests] [postgresql] [lint]" >&2
+      echo "usage: $0 [tarantool] [tests] [postgresql] [packaging] [lint]" >&2
       exit 2
       ;;
   esac

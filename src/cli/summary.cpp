@@ -47,6 +47,9 @@ std::string as_json(const ImportRequest& request, const ImportResult& result) {
   if (result.verification) {
     json["verify"] = nlohmann::ordered_json::parse(verification_json(*result.verification, false));
   }
+  for (const ledger::ReasonCount& count : result.reasons.commonest()) {
+    json["reasons"].push_back({{"reason", count.reason}, {"rows", count.rows}});
+  }
   if (!result.error.empty()) {
     json["error"] = result.error;
   }
@@ -88,8 +91,14 @@ void list_rejects(const ImportResult& result) {
   if (result.counters.errors <= result.first_rejects.size()) {
     return;
   }
-  base::alert(fmt::format("{} in all{}", base::counted(result.counters.errors, "rejected row"),
-                          result.log_file.empty() ? "" : ", each listed in " + result.log_file));
+  base::alert(fmt::format("{}{}; the commonest reasons:",
+                          base::counted(result.counters.errors, "rejected row"),
+                          result.log_file.empty() ? "" : ", all in " + result.log_file));
+  const std::size_t width = std::to_string(result.counters.errors).size() + 2;
+  for (const ledger::ReasonCount& count : result.reasons.commonest()) {
+    base::alert(
+        fmt::format("{:>{}}{} {}", count.rows, width, count.exact ? " " : "+", count.reason));
+  }
 }
 
 // Cron and systemd run a command in another directory than their reader's shell.

@@ -1,0 +1,78 @@
+// What a failed run tells its user.
+#include "shipping/harness.hpp"
+
+namespace ttbulk::test {
+namespace {
+
+std::string prices(int rows, const std::string& price) {
+  std::string text = "id;name;price;in_stock\n";
+  for (int id = 1; id <= rows; ++id) {
+    text += std::to_string(id) + ";n;" + (id % 2 == 0 ? price + std::to_string(id) : "1") + ";no\n";
+  }
+  return text;
+}
+
+TEST_CASE("a mail has the first rejects, the commonest reasons, and a command that resumes") {
+  const Playground playground;
+  const std::string name = "it's $here\t1.csv";
+  playground.dir.write(name, prices(20, "ask ") + "1;again;1;no\n");
+  const Outcome failed = playground.shell(
+      "ttbulk import 3301 it*.csv products -q --delimiter ';' --onerror=skip --no-trim --null= "
+      "--state-dir 'my state' --progress job.json 2>&1");
+  CHECK(failed.exit_code == 3);
+  CHECK_THAT(failed.out,
+             Catch::Matches("[^\\r\\x1b]*SUMMARY[^\\r\\x1b]*\n"
+                            "ttbulk: line 3: field \"price\".*\"ask 2\".*\n(ttbulk: line .*\n){4}"
+                            "ttbulk: 11 rejected rows.*import.log.*\n"
+                            "ttbulk: +10  field \"price\".*\n"
+                            "ttbulk: +1  Duplicate key.*\n"
+                            "ttbulk: to resume, mend the rejected rows in the input and run:\n"
+                            "  cd .* && ttbulk import .*\n"));
+
+  playground.dir.write(name, prices(20, "") + "21;again;1;no\n");
+  const Result resumed(playground.shell("cd /;" + lines_of(failed.out).back() + " --json"));
+  expect(resumed, {.imported = 11, .ignored = 10});
+  CHECK(playground.eval("return box.space.products:len()") == "21");
+}
+
+TEST_CASE("the command that resumes has no secret, however it was given") {
+  const Playground playground;
+  playground.eval(
+      "box.schema.user.create('ann', {password = 's3cret,@:x'}) "
+      "box.schema.user.grant('ann', 'super')");
+  playground.dir.write("job.toml", "username = 'ann'\npassword = 's3cret,@:x'\n");
+  for (const std::string login :
+       {"ann:s3cret,@:x@3301", "ann:s3cret,@:x@3301,ann:s3cret,@:x@3301",
+        "3301 -u ann -p s3cret,@:x", "ann:old-s3cret@3301 -vps3cret,@:x",
+        "ann@3301 --password=s3cret,@:x", "3301 --config job.toml",
+        "ann:s3cret,@:x@3301 --http-header 'Authorization: Bearer s3cret'"}) {
+    INFO(login);
+    playground.eval("box.space.products:truncate()");
+    playground.dir.write("in.csv", prices(2, "ask "));
+    const Outcome failed = playground.shell("ttbulk import " + login + " in.csv products");
+    INFO(failed.err);
+    REQUIRE(failed.exit_code == 1);
+    CHECK_THAT(failed.out + failed.err, !Catch::Contains("s3cret"));
+    CHECK((failed.err.find("set TT_CLI_PASSWORD") == std::string::npos) == login.ends_with("toml"));
+    playground.dir.write("in.csv", prices(2, ""));
+    expect(Result(playground.shell("export TT_CLI_PASSWORD=s3cret,@:x;" +
+                                   lines_of(failed.err).back() + " --json")),
+           {.imported = 1, .ignored = 1});
+  }
+}
+
+TEST_CASE("on a terminal the command comes last, and says what a pipe needs") {
+  if (!has_program("script")) {
+    return;
+  }
+  const Playground playground;
+  const Outcome failed = playground.shell(
+      "script -qec 'stty cols 80; echo x,n,1,no | ttbulk import 3301 :products' /dev/null");
+  CHECK(failed.exit_code == 1);
+  CHECK_THAT(failed.out,
+             Catch::EndsWith(playground.aimed("pipe in the same input and run:\r\n"
+                                              "  ttbulk import 3301 - products --progress\r\n")));
+}
+
+}  // namespace
+}  // namespace ttbulk::test
