@@ -9,11 +9,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/tables_command.hpp"
 #include "cli/tls_flags.hpp"
 #include "ttbulk/base/file.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/nearest.hpp"
 #include "ttbulk/io/url.hpp"
+#include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
 namespace {
@@ -146,6 +148,12 @@ void InputFlags::add(CLI::App& command, job::ImportOptions& options) {
       sources.text("--table", "NAME", database.table, "The table of a database or a dump");
   sources.text("--query", "SQL", database.query, "Read this query's result from PostgreSQL")
       ->excludes(table);
+  sources.text("--schema", "NAME", database.schema, "The schema of a dump that has several");
+  sources.list("--exclude-table", "NAME", '\0', database.excluded_tables,
+               "Leave this table out of a dump's schema; may be repeated");
+  command.get_option("--timezone")->each([&database](const std::string&) {
+    database.zone_is_given = true;
+  });
   sources.toggle("--zero-dates-as-null", database.zero_dates_are_null,
                  "Store a dump's 0000-00-00 as null, instead of rejecting its row");
   Section rows(command, "Rows");
@@ -166,6 +174,7 @@ std::string InputFlags::any_given(const CLI::App& command) const {
 }
 
 void InputFlags::take(job::ImportOptions& options) const {
+  take_dump_flags(options);
   reader::check(options.reader);
   const batch::RetryPolicy& retry = options.batch.retry;
   options.reader.remote.patience = {options.target.connect_timeout, options.target.timeout,
@@ -191,6 +200,10 @@ std::size_t space_colon(std::string_view word) {
 }
 
 void take_inputs_and_space(const std::vector<std::string>& arguments, job::ImportOptions& options) {
+  if (arguments.size() == 2 && reader::is_dump(arguments[1])) {
+    options.inputs = {arguments[1]};
+    return;
+  }
   const auto colon = arguments.size() == 2 ? space_colon(arguments[1]) : std::string::npos;
   if (colon != std::string::npos) {
     options.inputs = {colon == 0 ? "-" : arguments[1].substr(0, colon)};
@@ -200,7 +213,7 @@ void take_inputs_and_space(const std::vector<std::string>& arguments, job::Impor
     options.target.space = arguments.back();
   }
   if (options.target.space.empty()) {
-    throw UsageError("expected URI FILE SPACE, or URI FILE:SPACE");
+    throw UsageError("expected URI FILE SPACE, or URI FILE:SPACE, or URI DUMP");
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/scan_commands.hpp"
+#include "cli/tables_command.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/cli/import_command.hpp"
@@ -24,6 +25,9 @@ void fill_closed_streams() {
 
 int run_import(const CommandLine& line, const ImportRequest& request) {
   set_verbosity(request.quiet, request.verbose);
+  if (request.job.target.space.empty()) {
+    return import_tables(line, request);
+  }
   job::ImportResult result;
   {
     ProgressBar bar(!request.quiet);

@@ -55,7 +55,9 @@ class Rewriter {
         needs_.insert("put back what the URL has lost");
       }
     }
-    arguments.push_back(job_.target.space);
+    if (!job_.target.space.empty()) {
+      arguments.push_back(job_.target.space);
+    }
     return arguments;
   }
 

@@ -7,6 +7,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/print.hpp"
+#include "cli/tables_command.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/packer.hpp"
 #include "ttbulk/cli/progress_bar.hpp"
@@ -83,7 +84,7 @@ class VerifyCommand final : public Command {
  public:
   explicit VerifyCommand(CommandLine& line)
       : Command(line, "verify", "Compare a file with a space",
-                "URI FILE... SPACE, or URI FILE:SPACE; - is stdin") {
+                "URI FILE... SPACE, URI FILE:SPACE, or URI DUMP; - is stdin") {
     Section comparing(app_, "Comparing");
     comparing.toggle("--exact", exact_, "Also fail on rows that only the space has");
     add_exclusion_flag(comparing, options_);
@@ -103,6 +104,9 @@ class VerifyCommand final : public Command {
   }
 
   int work(const job::Watch& watch) override {
+    if (options_.import.target.space.empty()) {
+      return verify_tables(options_, watch, {.exact = exact_, .json = json_, .quiet = quiet_});
+    }
     const job::Verification result = job::run_verify(options_, watch);
     const bool equal = result.faults() == 0 && (!exact_ || result.extra == 0);
     if (json_) {

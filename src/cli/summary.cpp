@@ -34,7 +34,7 @@ std::uint64_t rows_per_second(const ImportResult& result) {
       static_cast<double>(result.counters.read() - result.counters.ignored) / result.time.count());
 }
 
-std::string as_json(const ImportRequest& request, const ImportResult& result) {
+nlohmann::ordered_json as_json(const ImportRequest& request, const ImportResult& result) {
   const ledger::Counters& counters = result.counters;
   nlohmann::ordered_json json = {
       {"read", counters.read()},        {"ignored", counters.ignored},
@@ -53,7 +53,7 @@ std::string as_json(const ImportRequest& request, const ImportResult& result) {
   if (!result.error.empty()) {
     json["error"] = result.error;
   }
-  return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+  return json;
 }
 
 std::string as_text(const ImportRequest& request, const ImportResult& result) {
@@ -91,9 +91,9 @@ void list_rejects(const ImportResult& result) {
   if (result.counters.errors <= result.first_rejects.size()) {
     return;
   }
-  base::alert(fmt::format("{}{}; the commonest reasons:",
-                          base::counted(result.counters.errors, "rejected row"),
-                          result.log_file.empty() ? "" : ", all in " + result.log_file));
+  base::alert(fmt::format(
+      "{}{}; the commonest reasons:", base::counted(result.counters.errors, "rejected row"),
+      result.log_file.empty() ? "" : ", all in " + result.log_file));
   const std::size_t width = std::to_string(result.counters.errors).size() + 2;
   for (const ledger::ReasonCount& count : result.reasons.commonest()) {
     base::alert(
@@ -120,12 +120,23 @@ void offer_resume(ResumeCommand command, const ImportResult& result) {
 
 }  // namespace
 
-int report(const CommandLine& line, const ImportRequest& request, const ImportResult& result) {
+std::string summary_json(const ImportRequest& request, const ImportResult& result,
+                         const TableList& tables) {
+  nlohmann::ordered_json json = as_json(request, result);
+  if (!tables.json.empty()) {
+    json["tables"] = nlohmann::ordered_json::parse(tables.json);
+  }
+  return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+int report(const CommandLine& line, const ImportRequest& request, const ImportResult& result,
+           const TableList& tables) {
   const int code = exit_code(result);
   if (request.json) {
-    std::fputs(as_json(request, result).c_str(), stdout);
+    std::fputs(summary_json(request, result, tables).c_str(), stdout);
   } else if (result.started && !(request.quiet && code == kDone)) {
-    std::fputs((as_text(request, result) + (code == kDone ? "" : "\n")).c_str(), stdout);
+    std::fputs((tables.text + as_text(request, result) + (code == kDone ? "" : "\n")).c_str(),
+               stdout);
   }
   // What to do next comes last, where a terminal leaves it in view.
   std::fflush(stdout);

@@ -59,6 +59,21 @@ void ReasonTally::add(std::string_view reason) {
   }
 }
 
+void ReasonTally::merge(const ReasonTally& other) {
+  for (auto& [kind, count] : counts_) {
+    count.missed += other.counts_.contains(kind) ? 0 : other.most_forgotten_;
+  }
+  for (const auto& [kind, theirs] : other.counts_) {
+    Count& count = counts_.try_emplace(kind, Count{.missed = most_forgotten_}).first->second;
+    count.rows += theirs.rows;
+    count.missed += theirs.missed;
+  }
+  most_forgotten_ += other.most_forgotten_;
+  if (counts_.size() > kKept) {
+    forget_rarer_half();
+  }
+}
+
 // A reason that more than 2 in kKept rows have is never forgotten.
 void ReasonTally::forget_rarer_half() {
   std::vector<std::uint64_t> bounds;

@@ -20,6 +20,13 @@ TEST_CASE("reasons that differ only in their values are counted together") {
   CHECK(reasons[1].reason == R"(Duplicate key exists in unique index "pk" with old tuple - ...)");
   CHECK(reasons[1].rows == 2);
   CHECK(reasons[2].reason == "field 2 (int32) has ... parts");
+
+  ReasonTally total;
+  total.add("field 2 (int32) has 5 parts");
+  total.merge(tally);
+  total.merge(tally);
+  CHECK(total.commonest().at(0).rows == 6);
+  CHECK(total.commonest().at(2).rows == 3);
 }
 
 TEST_CASE("a common reason is found among countless rare ones, however late it starts") {

@@ -68,10 +68,10 @@ std::string Playground::aimed(const std::string& text) const {
 }
 
 Outcome Playground::shell(const std::string& script, const std::string& program) const {
-  return run({.arguments = {program, "-c", aimed(script)},
-              .directory = dir.path(),
-              .environment = {"PATH=" + dir.path("build") + ":" + environment("PATH"),
-                              "TT_CLI_USERNAME=demo", "TT_CLI_PASSWORD=demo"}});
+  return run(
+      {.arguments = {"env", "PATH=" + dir.path("build") + ":" + environment("PATH"),
+                     "TT_CLI_USERNAME=demo", "TT_CLI_PASSWORD=demo", program, "-c", aimed(script)},
+       .directory = dir.path()});
 }
 
 std::string Playground::eval(const std::string& lua) const {

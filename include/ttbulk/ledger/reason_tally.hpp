@@ -19,6 +19,8 @@ struct ReasonCount {
 class ReasonTally {
  public:
   void add(std::string_view reason);
+  // Takes in the rows of another run.
+  void merge(const ReasonTally& other);
   // The few that most rows share, commonest first.
   [[nodiscard]] std::vector<ReasonCount> commonest() const;
 
