@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/design_commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/scan_commands.hpp"
 #include "cli/tables_command.hpp"
@@ -41,7 +42,8 @@ int run_import(const CommandLine& line, const ImportRequest& request) {
 int run(int count, char** words) {
   CommandLine line(TTBULK_VERSION);
   ImportCommand import_command(line);
-  const std::vector<std::unique_ptr<ScanCommand>> scan_commands = add_scan_commands(line);
+  std::vector<std::unique_ptr<ScanCommand>> scan_commands = add_scan_commands(line);
+  add_design_commands(line, scan_commands);
   try {
     if (!line.parse(count, words)) {
       return kDone;

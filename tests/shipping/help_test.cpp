@@ -109,7 +109,7 @@ TEST_CASE("zsh completes commands, flags and choices") {
   const Outcome typed = run({.arguments = {"zsh", "-fc", R"(
       zmodload zsh/zpty
       zpty shell zsh -fi
-      zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -uD; ttbulk() print "<$*>"'
+      zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -u -D; ttbulk() print "<$*>"'
       zpty -w shell $'ttbulk imp\t--dry\t--on-exist=r\t3301 prod\t; print $((6 * 7))done'
       zpty -r shell screen '*42done*'
       print -r -- $screen)"},

@@ -39,7 +39,7 @@ TEST_CASE("the command that resumes has no secret, however it was given") {
   const Playground playground;
   playground.eval(
       "box.schema.user.create('ann', {password = 's3cret,@:x'}) "
-      "box.schema.user.grant('ann', 'super')");
+      "box.session.su('admin', box.schema.user.grant, 'ann', 'super')");
   playground.dir.write("job.toml", "username = 'ann'\npassword = 's3cret,@:x'\n");
   for (const std::string login :
        {"ann:s3cret,@:x@3301", "ann:s3cret,@:x@3301,ann:s3cret,@:x@3301",
