@@ -20,6 +20,10 @@
 namespace ttbulk::test {
 namespace {
 
+// A URL, another port, or a client that has a default server of its own.
+constexpr const char* kOtherServer =
+    R"((://|[\w\]]:(?!3301\b)\d{4,5}\b|(\n|[|&;(] *)(psql|pg_\w+|mongo\w*|mysql\w*|tt|sudo) ))";
+
 struct Block {
   std::size_t line = 0;
   std::string language;
@@ -81,7 +85,7 @@ void run_block(const Playground& playground, const Block& block) {
     script += code.empty() ? line + "\n"
                            : "code=0; { " + line + "\n} || code=$?; test $code = " + code[0] + "\n";
   }
-  if (!matches(script, R"((://|[a-z\]]:(?!3301\b)\d{4,5}\b))").empty()) {
+  if (!matches(script, kOtherServer).empty()) {
     FAIL_CHECK("the block names another server, so it needs <!-- not run: WHY -->");
     return;
   }
