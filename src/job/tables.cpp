@@ -6,11 +6,12 @@
 #include <filesystem>
 #include <utility>
 
+#include "job/run.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
-#include "ttbulk/base/text.hpp"
 #include "ttbulk/database/mysql_dump/dump.hpp"
 #include "ttbulk/ledger/progress_file.hpp"
+#include "ttbulk/target/masters.hpp"
 #include "ttbulk/target/target.hpp"
 
 namespace ttbulk::job {
@@ -157,12 +158,15 @@ class Importer {
     return "." + (jobs_.size() == 1 ? base + "@" : base.substr(0, base.find('@') + 1));
   }
 
+  // A wrong login or a missing space must cost neither rows nor an earlier run's progress.
   void check_spaces() const {
+    iproto::Loop loop(watch_.interrupted);
+    if (options_.mode.create) {
+      (void)connect_masters(jobs_.front(), loop);
+      return;
+    }
     for (const ImportOptions& job : jobs_) {
-      iproto::Loop loop(watch_.interrupted);
-      if (!options_.mode.create) {
-        (void)target::open_target(loop, job.target);
-      }
+      (void)target::open_target(loop, job.target);
     }
   }
 
@@ -180,8 +184,12 @@ class Importer {
     total_.route = table.route.empty() ? total_.route : table.route;
     add(total_.counters, table.counters);
     add_lines(total_.first_rejects, table.first_rejects, space, kRejectsShown);
+    total_.reasons.merge(table.reasons);
     if (!table.error.empty()) {
       total_.error = fmt::format("{}: {}", space, table.error);
+      if (table.ending == Ending::failed && !table.started && jobs_.size() > 1) {
+        total_.error += "; --exclude-table loads the other tables without this one";
+      }
     }
     if (table.verification) {
       Verification sum = total_.verification.value_or(Verification());
