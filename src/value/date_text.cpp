@@ -194,6 +194,19 @@ bool week_date(Scanner& in, WrittenDate& date) {
   return set_day(date, thursday + (weekday - 4), thursday);
 }
 
+// ISO 8601's form for the years before 0 and after 9999, as far as Tarantool's datetime reaches.
+bool expanded_year(Scanner& in, WrittenDate& date) {
+  constexpr int kMostYears = 5'879'609;
+  const bool negative = in.take('-');
+  date.year_first = true;
+  if (!(negative || in.take('+')) || !number(in, 4, 7, date.year) || date.year > kMostYears) {
+    return false;
+  }
+  date.year = negative ? -date.year : date.year;
+  return in.take('-') && number(in, 2, 2, date.month) && in.take('-') &&
+         number(in, 2, 2, date.day) && !is_digit(in.peek());
+}
+
 bool year_first(Scanner& in, WrittenDate& date) {
   date.year_first = true;
   number(in, 4, 4, date.year);
@@ -344,7 +357,11 @@ bool scan_date(std::string_view text, WrittenDate& date) {
     gap(in);
   }
   const std::size_t digits = Scanner(in).digits().size();
-  if (digits == 0) {
+  if (in.peek() == '-' || in.peek() == '+') {
+    if (!expanded_year(in, date)) {
+      return false;
+    }
+  } else if (digits == 0) {
     if (!month_name(in, date) || !name_first(in, date)) {
       return false;
     }

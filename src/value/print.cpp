@@ -101,8 +101,9 @@ void put_fraction(std::int64_t nanos, Buffer& out) {
 
 void put_datetime(const StoredDatetime& date, Buffer& out) {
   const cctz::civil_second local = cctz::civil_second(1970, 1, 1) + date.seconds + date.offset * 60;
-  put(out, FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}"), local.year(), local.month(),
-      local.day(), local.hour(), local.minute(), local.second());
+  out.append(local.year() < 0 ? "-" : local.year() > 9999 ? "+" : "");
+  put(out, FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}"), std::abs(local.year()),
+      local.month(), local.day(), local.hour(), local.minute(), local.second());
   put_fraction(date.nanos, out);
   if (date.offset == 0) {
     out.append("Z");
