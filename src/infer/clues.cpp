@@ -67,7 +67,8 @@ bool is_everyday_date(std::string_view text) {
       return (!dotted || first + in.digits().size() == 4) && text.find('/', 6) == text.npos;
     }
   }
-  return first <= 2 && std::ranges::count_if(text, is_digit) > 4 && text.find('/', 8) == text.npos;
+  return first <= 2 && text.front() != '-' && text.front() != '+' &&
+         std::ranges::count_if(text, is_digit) > 4 && text.find('/', 8) == text.npos;
 }
 
 }  // namespace
@@ -136,7 +137,7 @@ Clues::Bits Clues::classify_number(std::string_view text, const TextRules& rules
   const std::size_t exponent = std::min(text.find_first_of("eE"), text.size());
   // 555 123 456 is a phone number, and 1E5 a code.
   if ((grouped && !fraction && !rules.groups_are_known) ||
-      (second && !grouped && !rules.comma_is_decimal) ||
+      (second && !grouped && !rules.comma_is_decimal) || !is_digit(text[exponent - 1]) ||
       (exponent != text.size() && !fraction && is_digit(text[exponent + 1]))) {
     return 0;
   }

@@ -81,10 +81,11 @@ class Designer {
     infer::add_indexes(space, key, sharded_);
     check_import_agrees(space);
     if (key.empty()) {
-      base::notice(fmt::format(
-          "{} is no key{}, so {} gets generated ones; --key names another", space.describe_field(0),
-          draft_.is_open() ? ", as its values are not all there and different" : " of the source",
-          space.describe_field(space.primary().parts.front().field)));
+      base::notice(
+          fmt::format("{}, so keys are generated, in {}; --key names columns to use instead",
+                      draft_.is_open() ? "the first column does not tell the rows apart"
+                                       : "the source has no key",
+                      space.describe_field(space.primary().parts.front().field)));
     }
     return space;
   }
