@@ -43,16 +43,15 @@ bool has_password(std::string_view authority) {
 // Where the user and password end. People leave / ? # and @ in passwords unescaped, and such a URL
 // must not be shown even though it will fail.
 std::size_t user_info_end(std::string_view rest, Scheme scheme) {
-  const std::string_view authority =
-      rest.substr(0, rest.find_first_of(scheme == Scheme::postgres ? "/" : "/?#"));
-  const std::size_t at = authority.rfind('@');
-  if (at != kNone && scheme == Scheme::http) {
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+  if (const std::size_t at = authority.rfind('@'); at != kNone && scheme == Scheme::http) {
     return at;
   }
-  if (at == kNone && !has_password(authority.substr(0, authority.find('?')))) {
-    return kNone;
-  }
-  return rest.rfind('@', rest.find('?', rest.find('@')));
+  const std::size_t first_at = rest.find('@');
+  // A database's name has no @, though a parameter's value may.
+  const bool has_login = has_password(authority) || authority.find('@') != kNone ||
+                         (scheme == Scheme::postgres && first_at < rest.find('=', rest.find('?')));
+  return has_login ? rest.rfind('@', rest.find('?', first_at)) : kNone;
 }
 
 Parts split(std::string_view url, Scheme scheme) {

@@ -33,6 +33,30 @@ TEST_CASE("later URIs borrow the first one's login") {
   CHECK(addresses[2].credentials.user == "bob");
 }
 
+TEST_CASE("TLS that is asked for anywhere serves every address") {
+  const auto addresses = iproto::parse_addresses(
+      "ann:a?b@a:1,b:2?transport=ssl&ssl_ca_file=/x@y/ca&ssl_ciphers=A:B", {.ciphers = "C"});
+  REQUIRE(addresses.size() == 2);
+  for (const iproto::Address& address : addresses) {
+    CHECK(address.credentials.password == "a?b");
+    CHECK(address.credentials.tls == iproto::Tls{.ca_file = "/x@y/ca", .ciphers = "C"});
+  }
+  CHECK(iproto::parse_addresses("a:1", {.ca_file = "ca"}).front().credentials.tls);
+  CHECK(!iproto::parse_addresses("a:1").front().credentials.tls);
+}
+
+TEST_CASE("parameters that are unknown or at odds are refused without showing a password") {
+  const auto [uri, reason] = GENERATE(table<std::string, std::string>({
+      {"a:1?transport=tls", "not supported"},
+      {"a:1?password=s3cret", "not supported"},
+      {"a:1?transport=plain&ssl_password=s3cret", "contradicts"},
+      {"a:1?ssl_key_file=key", "needs its certificate"},
+      {"ann:s3cret@a:1?auth_type=pap-sha256", "needs transport=ssl"},
+      {"ann@a?ssl_password=x@s3cret", "is not valid"},
+  }));
+  CHECK_THROWS_WITH(iproto::parse_addresses(uri), Contains(reason) && !Contains("s3cret"));
+}
+
 TEST_CASE("a bad URI is refused without showing its password") {
   const std::string uri =
       GENERATE("ann:s3cret@db", "ann:s3cret", "ann:s3cret@db:99999", "ann:s3cret@");
