@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/design_commands.hpp"
 #include "cli/flags.hpp"
 
 namespace ttbulk::cli {
@@ -215,8 +216,13 @@ ImportCommand::~ImportCommand() = default;
 ImportRequest ImportCommand::request() {
   flags_->take_progress();
   job::ImportOptions& job = flags_->request.job;
-  take_inputs_and_space(flags_->arguments, job);
-  flags_->server_flags.take(flags_->arguments.front(), job.target);
+  if (job.target.dry_run && !flags_->arguments.empty() && !starts_with_uri(flags_->arguments)) {
+    job.inputs = flags_->arguments;
+    job.mode.create = true;
+  } else {
+    take_inputs_and_space(flags_->arguments, job);
+    flags_->server_flags.take(flags_->arguments.front(), job.target);
+  }
   flags_->input_flags.take(job);
   flags_->take_policies();
   flags_->take_mode();

@@ -8,6 +8,21 @@
 namespace ttbulk::job {
 namespace {
 
+// Set where a dry run has no space to convert for but the one that --create would make.
+std::optional<Destination> destination_of_design(const ImportOptions& options, iproto::Loop& loop) {
+  if (options.target.addresses.empty()) {
+    return Destination();
+  }
+  if (!options.mode.create) {
+    return std::nullopt;
+  }
+  const auto masters = connect_masters(options, loop);
+  if (!options.mode.drop && masters->find_space() == target::Masters::Presence::everywhere) {
+    return std::nullopt;
+  }
+  return Destination{masters->version(), masters->sharded()};
+}
+
 void run_stages(const ImportOptions& options, iproto::Loop& loop,
                 const std::atomic<bool>& interrupted, const Observer& observer,
                 ImportResult& result) {
@@ -16,7 +31,11 @@ void run_stages(const ImportOptions& options, iproto::Loop& loop,
       options.inputs, [&](const std::filesystem::path& path) { return paths.is_own(path); },
       options.reader.remote, [&] { return loop.interrupted(); });
   if (options.target.dry_run) {
-    dry_run(options, inputs, *connect(options, loop, result), loop, observer, result);
+    if (const auto destination = destination_of_design(options, loop)) {
+      dry_run_design(options, inputs, *destination, interrupted, observer, result);
+    } else {
+      dry_run(options, inputs, *connect(options, loop, result), loop, observer, result);
+    }
     return;
   }
   for (const std::filesystem::path& output : {paths.log(), paths.progress()}) {

@@ -133,20 +133,43 @@ local function grant_again(rows, id)
     end
 end
 
--- The new space takes the old one's id, so that the Lua objects which the application holds lead
--- to it, and also its owner and grants.
-local function replace_space(old, create)
-    local id, name = old.id, old.name
-    local owner = box.space._vuser:get(box.space._vspace:get(id)[2])
-    local on_space = grants('space', id)
-    local on_sequence = grants('sequence', old.index[0] and old.index[0].sequence_id)
-    old:drop()
-    local function create_in_place(_, options)
-        options.id, options.user = id, owner and owner[3]
-        return box.schema.space.create(name, options)
+function admin.has_triggers(space)
+    return #space:before_replace() + #space:on_replace() > 0
+end
+
+-- The space itself stays, and so do the Lua objects that lead to it, on replicas too. Its rows go
+-- with its primary index.
+local function reshape(space, options)
+    for _, index in ipairs(box.space._vindex:select(space.id, {iterator = 'REQ'})) do
+        box.schema.index.drop(space.id, index[2])
     end
-    setfenv(create, {box = {space = box.space, schema = {space = {create = create_in_place}}}})()
-    grant_again(on_space, id)
+    local flags = box.space._vspace:get(space.id)[6]
+    flags.constraint, flags.foreign_key = nil, nil
+    box.space._space:update(space.id, {{'=', 5, 0}, {'=', 6, flags}, {'=', 7, {}}})
+    space:format(options.format)
+    return space
+end
+
+local function recreate(space, options)
+    local name, on_space = space.name, grants('space', space.id)
+    local owner = box.space._vuser:get(box.space._vspace:get(space.id)[2])
+    options.id, options.user = space.id, owner and owner[3]
+    space:drop()
+    local new = box.schema.space.create(name, options)
+    grant_again(on_space, new.id)
+    return new
+end
+
+-- Lets the script `create` make its space out of `old`, whose id, owner and grants stay.
+local function replace_space(old, create)
+    local id = old.id
+    local on_sequence = grants('sequence', old.index[0] and old.index[0].sequence_id)
+    local function create_from_old(_, options)
+        local can_stay = old.engine == 'memtx' and options.engine == 'memtx'
+            and not admin.has_triggers(old)
+        return (can_stay and reshape or recreate)(old, options)
+    end
+    setfenv(create, {box = {space = {}, schema = {space = {create = create_from_old}}}})()
     grant_again(on_sequence, box.space[id].index[0].sequence_id)
 end
 

@@ -47,10 +47,6 @@ function staging.state(name)
     }
 end
 
-local function has_triggers(space)
-    return #space:before_replace() + #space:on_replace() > 0
-end
-
 local function find_referrer(target)
     for _, space in box.space._vspace:pairs() do
         for _, holder in ipairs({space[6], unpack(space[7])}) do
@@ -65,9 +61,10 @@ end
 
 local function obstacle_to_replacing(target, plan)
     local referrer = find_referrer(target)
-    local why = has_triggers(target) and 'its triggers would be lost'
+    local why = admin.has_triggers(target) and 'its triggers would be lost'
         or referrer and ('a foreign key of space "%s" refers to it'):format(referrer)
-        or plan.vinyl and 'a transaction cannot both define a vinyl space and fill it'
+        or (plan.vinyl or target.engine == 'vinyl')
+            and 'no transaction can redefine a space to or from vinyl and also fill it'
         or box.cfg.memtx_use_mvcc_engine and 'under MVCC readers would see it empty for a moment'
     return why and why .. '; --truncate in place of --drop keeps the schema, and needs no such step'
 end
@@ -366,7 +363,7 @@ function staging.step(name, id, rehearsal, condition_codes)
     end
     local function step(held)
         local ok, result = true, {}
-        -- What a rollback restores of a definition is not what the application's Lua holds.
+        -- A new schema has no trigger or foreign key, and so can refuse nothing.
         if not (rehearsal and label[2].script ~= '') then
             box.begin()
             ok, result = pcall(transact, name, label, held, condition_codes)
