@@ -23,6 +23,8 @@ using value::Reading;
 constexpr std::size_t kDoubleDigits = 15;
 constexpr std::size_t kIntegerDigits = 18;
 
+constexpr std::string_view kMinus = "\u2212";
+
 // What `encode` stores, if it takes the value. It lasts until the next call.
 template <typename Encode>
 std::optional<Token> stored_by(const Encode& encode) {
@@ -117,8 +119,11 @@ Clues::Bits Clues::classify_plain_number(std::string_view text, const TextRules&
 }
 
 Clues::Bits Clues::classify_number(std::string_view text, const TextRules& rules) const {
-  const std::string_view digits = text.substr(text.front() == '-' ? 1 : 0);
-  if (digits.empty() || !is_digit(digits.front()) || !is_digit(digits.back()) || text == "-0" ||
+  const std::string_view digits = text.substr(text.front() == '-'        ? 1
+                                              : text.starts_with(kMinus) ? kMinus.size()
+                                                                         : 0);
+  if (digits.empty() || !is_digit(digits.front()) || !is_digit(digits.back()) ||
+      (digits == "0" && digits != text) ||
       (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]))) {
     return 0;
   }
@@ -135,14 +140,17 @@ Clues::Bits Clues::classify_number(std::string_view text, const TextRules& rules
   const bool fraction = has_any(text, notation.decimal);
   const bool grouped = has_any(text, notation.thousands);
   const std::size_t exponent = std::min(text.find_first_of("eE"), text.size());
+  const bool groups_are_known =
+      rules.groups_are_known || (notations.size() == 1 && text.find_first_of(".,") != text.npos);
   // 555 123 456 is a phone number, and 1E5 a code.
-  if ((grouped && !fraction && !rules.groups_are_known) ||
-      (second && !grouped && !rules.comma_is_decimal) || !is_digit(text[exponent - 1]) ||
+  if ((grouped && !fraction && !groups_are_known) ||
+      (evidence == Evidence::second && !grouped && !rules.comma_is_decimal) ||
+      !is_digit(text[exponent - 1]) ||
       (exponent != text.size() && !fraction && is_digit(text[exponent + 1]))) {
     return 0;
   }
 
-  Bits bits = grouped ? kGrouped : 0;
+  Bits bits = grouped || text.starts_with(kMinus) ? kRespelled : 0;
   if (fraction || evidence != Evidence::none) {
     bits |= (second ? kSecond : kFirst) | (evidence == Evidence::either ? kUnsure : kSure);
   }
@@ -216,7 +224,7 @@ void Clues::add_typed(const Token& token) {
 }
 
 void Clues::add_file(const Clues& file) {
-  seen_ |= file.seen_ | ((file.seen_ & (kSure | kUnsure)) == kUnsure ? kText : 0);
+  seen_ |= file.seen_ | ((file.seen_ & (kSure | kUnsure)) == kUnsure ? kUnsettled : 0);
 }
 
 Type Clues::number_type() const {
@@ -242,7 +250,8 @@ Type Clues::type(schema::Version server) const {
                                                                 {kArray, Type::array},
                                                                 {kMap, Type::map}});
   const Bits kinds = seen_ & (kTyped - 1) & ~(kNull | kBlank);
-  if ((seen_ & (kFirst | kSecond)) != (kFirst | kSecond) && kinds != 0) {
+  if ((seen_ & (kFirst | kSecond)) != (kFirst | kSecond) && (seen_ & kUnsettled) == 0 &&
+      kinds != 0) {
     const auto* plain = std::ranges::find(kPlain, kinds, &std::pair<Bits, Type>::first);
     if (plain != kPlain.end()) {
       return plain->second;
@@ -257,10 +266,17 @@ Type Clues::type(schema::Version server) const {
   return (kinds & ~(kNumbers | kText | kBoolean | kBinary)) == 0 ? Type::scalar : Type::any;
 }
 
+std::string_view Clues::settling_flag() const {
+  if ((seen_ & (kUnsettled | kText)) != kUnsettled) {
+    return {};
+  }
+  return (seen_ & kDate) != 0 ? "--date-format=dmy or mdy" : "--dec-sep=. or --dec-sep=,";
+}
+
 bool Clues::has_one_spelling(Type type) const {
   return type == Type::string ||
          ((value::is_integer(type) || type == Type::uuid) &&
-          (seen_ & (kTyped | kSpelled)) != (kTyped | kSpelled) && (seen_ & kGrouped) == 0);
+          (seen_ & (kTyped | kSpelled)) != (kTyped | kSpelled) && (seen_ & kRespelled) == 0);
 }
 
 bool Clues::has_null(Type type) const {

@@ -80,6 +80,13 @@ class Designer {
     const Key key = choose_key(space, census);
     infer::add_indexes(space, key, sharded_);
     check_import_agrees(space);
+    for (std::uint32_t field = 0; field < census.clues.size(); ++field) {
+      if (const std::string_view flag = census.clues[field].settling_flag(); !flag.empty()) {
+        base::notice(
+            fmt::format("{} is a string, as its values can be read in two ways; {} tells which",
+                        space.describe_field(field), flag));
+      }
+    }
     if (key.empty()) {
       base::notice(
           fmt::format("{}, so keys are generated, in {}; --key names columns to use instead",

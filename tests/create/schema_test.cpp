@@ -127,6 +127,12 @@ TEST_CASE("several files make one space, and each settles its own dates") {
         "id:unsigned at:string more:string? key 1");
 }
 
+TEST_CASE("a column that stays a string for its two readings names the flag") {
+  const Result result = run_on("schema", {"id,at,n\n1,03/04/2021,\"12,000\"\n"});
+  CHECK(outline(result) == "id:unsigned at:string n:string key 1");
+  expect_within(result.err, {"field \"at\" is a string", "--date-format=dmy", "--dec-sep=."});
+}
+
 TEST_CASE("the last row counts for types and for the key") {
   const std::string rows = "k,v\n" + counting(300'000, "{},1\n");
   check({rows}, "k:unsigned v:unsigned key 1");

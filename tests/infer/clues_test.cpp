@@ -87,6 +87,7 @@ TEST_CASE("whole numbers get the narrowest exact type") {
   check({"1", "100000000000000000000"}, "decimal");
   check({"1", std::string(39, '7')}, "string");
   check({"1", ""}, "unsigned?");
+  check({"\u22125"}, "integer", {}, {"-5"});
 }
 
 TEST_CASE("what only looks like a number stays a string") {
@@ -118,6 +119,7 @@ TEST_CASE("a decimal comma needs a value that proves it") {
   check({"1.234", "2,5"}, "string", semicolons);
   check({"1.5", "2,5"}, "string", semicolons);
   check({"1,234"}, "number", {.options = {.decimal_separators = ","}}, {"1.234"});
+  check({"1,234"}, "unsigned", {.options = {.decimal_separators = "."}}, {"1234"});
   check({"1,234"}, "unsigned", {.options = {.thousands_separators = ","}}, {"1234"});
 }
 

@@ -17,7 +17,7 @@ struct TextRules {
   std::optional<std::string> null_marker;
   // Elsewhere `1,5` may as well be a list.
   bool comma_is_decimal = false;
-  // The command line named the separators, so `1,234` is a whole number.
+  // The command line named the separators, so `1 234` is a whole number.
   bool groups_are_known = false;
   // A value with two readings can wait for a later one to settle its column.
   bool looks_ahead = true;
@@ -44,6 +44,8 @@ class Clues {
   [[nodiscard]] schema::Type type(schema::Version server) const;
   // Whether a field of that type gets a null.
   [[nodiscard]] bool has_null(schema::Type type) const;
+  // What would give a type to values that are strings only for having two readings, or nothing.
+  [[nodiscard]] std::string_view settling_flag() const;
   // Whether values that differ as they came also differ as keys of that type.
   [[nodiscard]] bool has_one_spelling(schema::Type type) const;
   [[nodiscard]] bool has_value() const { return (seen_ & ~kNull) != 0; }
@@ -81,7 +83,10 @@ class Clues {
   static constexpr Bits kSecond = 1U << 19U;
   static constexpr Bits kSure = 1U << 20U;
   static constexpr Bits kUnsure = 1U << 21U;
-  static constexpr Bits kGrouped = 1U << 22U;
+  // In some file, none has a single one.
+  static constexpr Bits kUnsettled = 1U << 22U;
+  // A whole number is not written as it would print.
+  static constexpr Bits kRespelled = 1U << 23U;
 
   [[nodiscard]] Bits classify(std::string_view text, const TextRules& rules) const;
   // Each gives 0 for text that is not of its kind.
