@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <sstream>
-
 #include "cli/manual.hpp"
+#include "ttbulk/base/wrap.hpp"
 
 namespace ttbulk::cli {
 namespace {
@@ -15,16 +14,8 @@ constexpr std::size_t kCommandColumn = 14;
 // `term`, and beside it `text`, wrapped and starting at `column`.
 std::string entry(const std::string& term, std::string_view text, std::size_t column) {
   const bool fits = term.size() + 2 <= column;
-  std::string done = fits ? "" : term + "\n";
-  std::string line = fmt::format("{:<{}}", fits ? term : "", column);
-  std::istringstream words{std::string(text)};
-  for (std::string word; words >> word;) {
-    if (line.size() > column && line.size() + 1 + word.size() >= kWidth) {
-      done += std::exchange(line, std::string(column, ' ')) + "\n";
-    }
-    line += (line.size() > column ? " " : "") + word;
-  }
-  return done + line + "\n";
+  return fmt::format("{}{:<{}}{}\n", fits ? "" : term + "\n", fits ? term : "", column,
+                     base::wrapped(text, column, kWidth));
 }
 
 }  // namespace

@@ -1,30 +1,23 @@
 #include "ttbulk/cli/progress_bar.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <string>
 
 #include "ttbulk/base/log.hpp"
+#include "ttbulk/base/wrap.hpp"
 
 namespace ttbulk::cli {
 namespace {
 
 constexpr std::chrono::milliseconds kRedrawInterval{100};
 constexpr std::size_t kBarWidth = 14;
-constexpr std::size_t kUsualColumns = 80;
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
-}
-
-std::size_t columns() {
-  winsize size{};
-  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col
-                                                                            : kUsualColumns;
 }
 
 }  // namespace
@@ -62,7 +55,7 @@ void ProgressBar::update(const ledger::Counters& counters, double fraction) {
     line += fmt::format("  {}:{:02} left", left / 60, left % 60);
   }
   // A line that wraps could not be erased.
-  line.resize(std::min(line.size(), columns() - 1));
+  line.resize(std::min(line.size(), base::terminal_columns() - 1));
   if (coloured_ && filled != 0 && line.size() > filled) {
     line.insert(1 + filled, "\x1b[0m").insert(1, "\x1b[32m");
   }

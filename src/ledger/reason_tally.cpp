@@ -9,6 +9,9 @@ namespace {
 constexpr std::size_t kKept = 512;
 constexpr std::size_t kShown = 5;
 constexpr std::size_t kLongestKind = 400;
+constexpr std::size_t kLongestValue = 64;
+constexpr char kMark = '\0';
+constexpr std::string_view kVarious = "...";
 constexpr std::string_view kDigits = "0123456789";
 constexpr auto kNone = std::string_view::npos;
 
@@ -34,8 +37,10 @@ std::size_t quoted_length(std::string_view text) {
   return cut ? text.find(')', size_end) + 1 : end + 1;
 }
 
-void strip_values(std::string_view reason, std::string& kind) {
+void strip_values(std::string_view reason, std::string& kind,
+                  std::vector<std::string_view>& values) {
   kind.clear();
+  values.clear();
   while (!reason.empty() && kind.size() < kLongestKind) {
     // A tuple or a key in a server's message runs to its last bracket.
     const std::size_t length = reason.front() == '"'   ? quoted_length(reason)
@@ -43,17 +48,36 @@ void strip_values(std::string_view reason, std::string& kind) {
                                                        : reason.find_first_not_of(kDigits);
     const bool starts_word = kind.empty() || kind.back() == ' ' || kind.back() == '(';
     const std::string_view piece = reason.substr(0, std::max<std::size_t>(length, 1));
-    const bool value = length != 0 && starts_word && !awaits_name(kind);
-    kind += value ? "..." : piece.substr(0, kLongestKind);
+    if (length != 0 && starts_word && !awaits_name(kind)) {
+      kind += kMark;
+      values.push_back(piece.size() <= kLongestValue ? piece : kVarious);
+    } else {
+      std::ranges::remove_copy(piece.substr(0, kLongestKind), std::back_inserter(kind), kMark);
+    }
     reason.remove_prefix(piece.size());
   }
 }
 
 }  // namespace
 
+template <typename Values>
+ReasonTally::Count& ReasonTally::count_for(const std::string& kind, const Values& values) {
+  const auto [entry, is_new] = counts_.try_emplace(kind);
+  Count& count = entry->second;
+  if (is_new) {
+    count = {.missed = most_forgotten_, .values = {values.begin(), values.end()}};
+  }
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (count.values[index] != values[index]) {
+      count.values[index] = kVarious;
+    }
+  }
+  return count;
+}
+
 void ReasonTally::add(std::string_view reason) {
-  strip_values(reason, kind_);
-  ++counts_.try_emplace(kind_, Count{.missed = most_forgotten_}).first->second.rows;
+  strip_values(reason, kind_, values_);
+  ++count_for(kind_, values_).rows;
   if (counts_.size() > kKept) {
     forget_rarer_half();
   }
@@ -64,7 +88,7 @@ void ReasonTally::merge(const ReasonTally& other) {
     count.missed += other.counts_.contains(kind) ? 0 : other.most_forgotten_;
   }
   for (const auto& [kind, theirs] : other.counts_) {
-    Count& count = counts_.try_emplace(kind, Count{.missed = most_forgotten_}).first->second;
+    Count& count = count_for(kind, theirs.values);
     count.rows += theirs.rows;
     count.missed += theirs.missed;
   }
@@ -93,7 +117,12 @@ std::vector<ReasonCount> ReasonTally::commonest() const {
   std::vector<ReasonCount> reasons;
   reasons.reserve(counts_.size());
   for (const auto& [kind, count] : counts_) {
-    reasons.push_back({kind, count.rows, count.missed == 0});
+    std::string reason;
+    auto value = count.values.begin();
+    for (const char byte : kind) {
+      reason += byte == kMark ? *value++ : std::string(1, byte);
+    }
+    reasons.push_back({reason, count.rows, count.missed == 0});
   }
   std::ranges::sort(reasons, [](const ReasonCount& left, const ReasonCount& right) {
     return std::tie(right.rows, left.reason) < std::tie(left.rows, right.reason);

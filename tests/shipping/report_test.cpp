@@ -61,7 +61,7 @@ TEST_CASE("the command that resumes has no secret, however it was given") {
   }
 }
 
-TEST_CASE("on a terminal the command comes last, and says what a pipe needs") {
+TEST_CASE("on a terminal messages fit, and the command comes last") {
   if (!has_program("script")) {
     return;
   }
@@ -69,7 +69,10 @@ TEST_CASE("on a terminal the command comes last, and says what a pipe needs") {
   const Outcome failed = playground.shell(
       "script -qec 'stty cols 80; echo x,n,1,no | ttbulk import 3301 :products' /dev/null");
   CHECK(failed.exit_code == 1);
-  CHECK_THAT(failed.out,
+  for (const std::string& line : lines_of(failed.out)) {
+    CHECK(line.size() <= 80);
+  }
+  CHECK_THAT(replaced(failed.out, "\r\n        ", " "),
              Catch::EndsWith(playground.aimed("pipe in the same input and run:\r\n"
                                               "  ttbulk import 3301 - products --progress\r\n")));
 }

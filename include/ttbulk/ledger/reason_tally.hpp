@@ -15,7 +15,8 @@ struct ReasonCount {
   bool exact = true;
 };
 
-// Counts rejected rows by their reason less its values and numbers, in bounded memory.
+// Counts rejected rows by reason, in bounded memory. Reasons that differ only in their values and
+// numbers count as one, which shows "..." where they do.
 class ReasonTally {
  public:
   void add(std::string_view reason);
@@ -29,13 +30,18 @@ class ReasonTally {
     std::uint64_t rows = 0;
     // The most rows that it can have had before it was kept.
     std::uint64_t missed = 0;
+    std::vector<std::string> values;
   };
 
+  template <typename Values>
+  Count& count_for(const std::string& kind, const Values& values);
   void forget_rarer_half();
 
+  // By the reason with a mark in place of each value.
   std::unordered_map<std::string, Count> counts_;
   std::uint64_t most_forgotten_ = 0;
   std::string kind_;
+  std::vector<std::string_view> values_;
 };
 
 }  // namespace ttbulk::ledger
