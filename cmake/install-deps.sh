@@ -16,7 +16,7 @@ for group in "$@"; do
   case $group in
     # A Tarantool from elsewhere serves as well, and Debian's would replace it.
     tarantool) command -v "${TARANTOOL:-tarantool}" >/dev/null || packages+=(tarantool) ;;
-    tests) packages+=(catch2 librapidcheck-dev gzip zstd) ;;
+    tests) packages+=(catch2 librapidcheck-dev curl gzip openssl zstd) ;;
     # The tests that need it are skipped without it.
     postgresql) packages+=(postgresql) ;;
     # What cpack needs, and what reads the man page and the completions in the tests.

@@ -1,7 +1,6 @@
 #include "ttbulk/base/wrap.hpp"
 
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -17,9 +16,9 @@ std::size_t characters_in(std::string_view text) {
 
 }  // namespace
 
-std::size_t terminal_columns() {
+std::size_t terminal_columns(int descriptor) {
   winsize size{};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) {
+  if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0) {
     return 0;
   }
   return size.ws_col != 0 ? size.ws_col : kUsualColumns;

@@ -55,7 +55,7 @@ void ProgressBar::update(const ledger::Counters& counters, double fraction) {
     line += fmt::format("  {}:{:02} left", left / 60, left % 60);
   }
   // A line that wraps could not be erased.
-  line.resize(std::min(line.size(), base::terminal_columns() - 1));
+  line.resize(std::min(line.size(), base::terminal_columns(STDERR_FILENO) - 1));
   if (coloured_ && filled != 0 && line.size() > filled) {
     line.insert(1 + filled, "\x1b[0m").insert(1, "\x1b[32m");
   }

@@ -6,8 +6,8 @@
 
 namespace ttbulk::base {
 
-// The width of the terminal that stderr goes to; 0 if it goes to none.
-[[nodiscard]] std::size_t terminal_columns();
+// 0 if `descriptor` is no terminal.
+[[nodiscard]] std::size_t terminal_columns(int descriptor);
 
 // Breaks `text` at spaces into lines narrower than `columns`, where all start at `indent`. The
 // caller writes what precedes the first. With 0 columns nothing is broken.
