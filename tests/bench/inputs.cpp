@@ -134,7 +134,10 @@ const Input& Inputs::text(const Data& data, const Format& format, bool with_buck
   Input input{.paths = {directory_.path(name)}};
   base::File file(input.paths[0], O_WRONLY | O_CREAT);
   if (!format.compressor.empty()) {
-    const Input& plain = text(data, {}, with_bucket_id);
+    Format unpacked = format;
+    unpacked.extension = format.extension.substr(0, format.extension.rfind('.'));
+    unpacked.compressor = {};
+    const Input& plain = text(data, unpacked, with_bucket_id);
     const test::Outcome outcome =
         test::run({.arguments = {"sh", "-c", R"("$0" -c "$1" >"$2")",
                                  std::string(format.compressor), plain.paths[0], input.paths[0]},

@@ -144,6 +144,8 @@ class Benchmark {
     for (Series& series : series_) {
       if (series.work.cluster && !test::have_real_crud()) {
         series.excuse = "needs crud";
+      } else if (!is_available(series.work.source)) {
+        series.excuse = "needs its server";
       }
       if (series.work.large != large || !series.excuse.empty()) {
         continue;

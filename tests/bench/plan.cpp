@@ -9,11 +9,11 @@ Work large(Work work) {
   return work;
 }
 
-// The lines, and then those that have a target again at the large size.
+// The lines, and then the same at the large size.
 std::vector<Line> at_both_sizes(const std::vector<Line>& lines) {
   std::vector<Line> all = lines;
   for (const Line& line : lines) {
-    if (line.target != 0 && line.peer) {
+    if (line.peer) {
       all.push_back({large(line.work), large(*line.peer), line.target});
     }
   }
@@ -96,6 +96,25 @@ std::vector<Section> all_sections() {
   const Format json_array{.extension = "json", .header = false, .json = true, .array = true};
   const test::Strings columns{"--columns=1+40,41+40,81+40,121+40,161+40,201+40,241+40,281+40"};
 
+  const auto creating = [](const std::string& where, bool cluster) {
+    return Line{{.name = "--create, " + where, .cluster = cluster, .before = Before::no_space},
+                Work{.name = "import into that space, " + where,
+                     .cluster = cluster,
+                     .before = Before::created_space},
+                1.5,
+                Measure::time};
+  };
+  const Work truncating{.name = "--truncate", .before = Before::same_keys, .empties = true};
+  const Work refreshing{.name = "--atomic --truncate",
+                        .flags = {"--atomic"},
+                        .before = Before::same_keys,
+                        .empties = true};
+  const Work adding{.name = "--atomic", .flags = {"--atomic"}};
+
+  const Work from_s3{.name = "S3 on loopback", .source = Source::s3};
+  const Format chunk{
+      .extension = "pgtext.zst", .delimiter = "\t", .header = false, .compressor = "zstd"};
+
   std::vector<Line> reading;
   add_reading(reading, plain, "plain");
   add_reading(reading, direct, "direct");
@@ -106,7 +125,9 @@ std::vector<Section> all_sections() {
        at_both_sizes(
            {{direct, crud_script, 8}, {direct, direct_replay, 0.85}, {direct, sorted_replay}}),
        true},
-      {"crud", "Through crud", at_both_sizes({{crud, crud_script, 1.5}, {crud, crud_replay}}),
+      {"crud",
+       "Through crud",
+       {{crud, crud_script, 1.5}, {crud, crud_replay}, {large(crud), large(crud_script), 1.5}},
        true},
       {"plain", "Plain instance",
        at_both_sizes({{plain, plain_script, 4}, {plain, plain_replay, 0.85}}), true},
@@ -132,7 +153,8 @@ std::vector<Section> all_sections() {
         {large(plain), plain, 1.2, Measure::growth},
         {direct, {}, 100, Measure::memory},
         {large(direct), {}, 100, Measure::memory},
-        {large(direct), direct, 1.2, Measure::growth}}},
+        {large(direct), direct, 1.2, Measure::growth},
+        {duplicates, {}, 100, Measure::memory}}},
       {"shapes",
        "Other shapes",
        {beside_own_replay({.name = "200 columns", .shape = ShapeId::wide, .divisor = 20}),
@@ -161,6 +183,21 @@ std::vector<Section> all_sections() {
          1.2,
          Measure::time},
         {{.name = "zstd", .format = {.extension = "csv.zst", .compressor = "zstd"}}, plain}}},
+      {"modes",
+       "Load modes",
+       {creating("plain", false),
+        creating("direct", true),
+        {truncating, plain, 0, Measure::time},
+        {adding, plain, 0, Measure::time},
+        {refreshing, plain, 0, Measure::time}}},
+      {"sources",
+       "Other sources",
+       {{from_s3, plain, 1.3, Measure::time},
+        {large(from_s3), from_s3, 1.2, Measure::growth},
+        {{.name = "PostgreSQL", .source = Source::postgres},
+         Work{.name = "psql into ttbulk", .source = Source::psql},
+         1},
+        {{.name = "MySQL Shell dump", .format = chunk, .source = Source::dump}, plain}}},
       {"scan", "Export, verify and checksum", reading},
   };
 }

@@ -54,6 +54,11 @@ class Trial {
       replay_rows({.shape = data_.shape, .rows = data_.rows, .edition = 1}, Replay::box);
     } else if (work_.before == Before::finished_job) {
       import({});
+    } else if (is_designed()) {
+      servers_.on_masters(fmt::format("box.space.{}:drop()", kSpace));
+    }
+    if (work_.before == Before::created_space) {
+      succeeded(test::run(on_input("import", {"--create", "--schema-only"})));
     }
     std::optional<test::Process> reader;
     if (work_.watched) {
@@ -66,11 +71,26 @@ class Trial {
       reader->close_input();
       sample_.p99_ms = std::stod(test::lines_of(succeeded(reader->wait()).out).back());
     }
-    check_stored_rows();
+    if (is_designed()) {
+      // The inferred types are not the generator's, so its digest does not apply.
+      succeeded(test::run(on_input("verify", {"--exact"})));
+      require(servers_.count(kSpace) == data_.rows, "the space lacks rows");
+    } else {
+      check_stored_rows();
+    }
     return sample_;
   }
 
  private:
+  [[nodiscard]] bool is_designed() const {
+    return work_.before == Before::no_space || work_.before == Before::created_space;
+  }
+
+  test::Command on_input(const std::string& command, const Strings& flags) {
+    return test::ttbulk_command(
+        directory_, Strings{command, servers_.uri(), text().paths[0], std::string(kSpace)} + flags);
+  }
+
   void load() {
     switch (work_.loader) {
       case Loader::ttbulk:
@@ -137,27 +157,34 @@ class Trial {
       relay_with_delay(client, servers_.entry().port().number(),
                        std::chrono::milliseconds(work_.round_trip_ms));
     });
-    Strings arguments = flags + Strings{"--json"};
+    const PlacedRows rows(work_.source, input.paths[0], shape_of(work_.shape));
+    Strings arguments = flags + rows.flags + Strings{"--json"};
     for (const auto& [wanted, flag] : {std::pair{dry, "--dry-run"},
                                        {crud, "--route=crud"},
+                                       {work_.empties, "--truncate"},
+                                       {work_.before == Before::no_space, "--create"},
                                        {work_.replace, "--operation=replace"}}) {
       arguments.insert(arguments.end(), wanted ? 1 : 0, flag);
     }
     const std::string uri = work_.round_trip_ms == 0
                                 ? servers_.uri()
                                 : test::uri_of(test::User::loader, slow_link.address());
-    const std::string file = work_.piped_from.empty() ? input.paths[0] : "-";
+    const Strings writer = work_.piped_from.empty()
+                               ? rows.piped_from
+                               : Strings{std::string(work_.piped_from), input.paths[0]};
     test::Command command = test::ttbulk_command(
-        directory_, Strings{"import", uri, file, std::string(kSpace)} + arguments);
+        directory_,
+        Strings{"import", uri, writer.empty() ? rows.name : "-", std::string(kSpace)} + arguments);
     command.patience = kPatience;
-    if (!work_.piped_from.empty()) {
-      const std::string pipe = fmt::format(R"({} "$0" | "$@")", work_.piped_from);
-      command.arguments = Strings{"sh", "-c", pipe, input.paths[0]} + command.arguments;
+    command.environment = rows.environment + command.environment;
+    if (!writer.empty()) {
+      const std::string pipe = fmt::format(R"("${{@:1:{0}}}" | "${{@:{0}+1}}")", writer.size());
+      command.arguments = Strings{"bash", "-c", pipe, "bash"} + writer + command.arguments;
     }
     const test::Result result(test::run(command));
     record(result);
 
-    const bool stores = !dry && (expected_.rows == 0 || work_.replace);
+    const bool stores = !dry && (expected_.rows == 0 || work_.replace || work_.empties);
     const test::Summary& summary = result.summary;
     const std::string_view route = !work_.cluster ? "box" : crud ? "crud" : "direct";
     require((result.exit_code == 0 || result.exit_code == 3) && summary.read == data_.rows &&

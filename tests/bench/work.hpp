@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "bench/inputs.hpp"
+#include "bench/sources.hpp"
 
 namespace ttbulk::bench {
 
@@ -25,8 +26,10 @@ enum class Loader {
 // What the space and the working directory hold when the clock starts.
 enum class Before {
   nothing,
-  same_keys,     // Every key, with other values.
-  finished_job,  // The rows and files of the same import.
+  no_space,
+  created_space,  // Empty, as --create designs it from the input.
+  same_keys,      // Every key, with other values.
+  finished_job,   // The rows and files of the same import.
 };
 
 // One thing to time.
@@ -37,6 +40,7 @@ struct Work {
   Replay replay = Replay::box;  // Replay::crud also sends ttbulk through crud.
   ShapeId shape = ShapeId::standard;
   Format format;
+  Source source = Source::file;
   test::Strings flags;
   std::string_view piped_from;  // A program that writes the file to stdin.
   std::string_view engine = "memtx";
@@ -44,6 +48,7 @@ struct Work {
   long bad_every = 0;
   Before before = Before::nothing;
   bool replace = false;
+  bool empties = false;  // --truncate
   bool watched = false;  // A reader measures its own delay meanwhile.
   // The size: `rows` if given, or else --rows or --large-rows over `divisor`.
   long rows = 0;
