@@ -2,12 +2,14 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <mutex>
 #include <string>
 
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/base/wrap.hpp"
 
 namespace ttbulk::base {
 namespace {
@@ -33,7 +35,9 @@ void say(spdlog::level::level_enum level, std::string_view message) {
   if (!out.status.empty()) {
     std::fputs(kEraseLine, stderr);
   }
-  out.logger.log(level, spdlog::string_view_t(printable(message)));
+  const std::size_t indent = out.logger.name().size() + 2;
+  out.logger.log(level, spdlog::string_view_t(
+                            wrapped(printable(message), indent, terminal_columns(STDERR_FILENO))));
   std::fputs(out.status.c_str(), stderr);
 }
 
