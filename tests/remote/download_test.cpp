@@ -67,8 +67,10 @@ TEST_CASE("a cut is noticed however the body ends, and a server may ignore Range
 TEST_CASE("a download that breaks for good stores no part of a row") {
   const WebServer server(
       [](const WebRequest&) { return WebReply{.body = numbered_csv(1, kRows), .cut_at = kCut}; });
-  const RemoteScenario scenario(server.url());
-  expect(scenario.load(), {.exit = 1, .imported = any, .says = {"gave up after 4 tries"}});
+  const RemoteScenario scenario(server.url("/a.csv?sig=s3cret"));
+  const Result result = scenario.load({"--http-header", "X-Token: s3cret"});
+  expect(result, {.exit = 1, .imported = any, .says = {"gave up after 4 tries", "to resume"}});
+  scenario.expect_no_secret(result);
   expect_only_whole_rows(scenario);
 }
 

@@ -40,6 +40,15 @@ S3_CASE("an S3 object loads, is killed, resumes and passes verify") {
   RemoteScenario(url, minio().environment()).expect_resume_after_kill(30'000, url);
 }
 
+S3_CASE("--create designs a space from an S3 folder") {
+  minio().put("parts/1.csv", "id,v\n" + numbered_csv(1, 2));
+  minio().put("parts/2.csv", "id,v\n" + numbered_csv(3, 5));
+  RemoteScenario scenario("s3://data/parts/", minio().environment());
+  scenario.space += "_created";
+  expect(scenario.load({"--create"}), {.imported = 5});
+  expect_equal(scenario.rows(), numbered_rows(5));
+}
+
 S3_CASE("any key can be read, listed and written") {
   for (const std::string name :
        {"a b+c.csv", "r\u00e9sum\u00e9 \u6570.csv", "q?x=1&y#z%20%.csv", "k=v,;:@$'<\"(*)~!.csv"}) {

@@ -1,20 +1,15 @@
-#include <pwd.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <filesystem>
 
 #include "scan/harness.hpp"
+#include "support/postgres_server.hpp"
 
 // The recipes of docs/export.md.
 namespace ttbulk::test {
 namespace {
 
-// The folder that holds `program`: on PATH, or where Debian keeps PostgreSQL. Empty if none does.
+// The folder that holds `program` on PATH. Empty if none does.
 std::string folder_of(const std::string& program) {
-  const Outcome found =
-      run({.arguments = {"sh", "-c", R"(command -v "$0" || ls /usr/lib/postgresql/*/bin/"$0")",
-                         program}});
+  const Outcome found = run({.arguments = {"sh", "-c", R"(command -v "$0")", program}});
   if (found.exit_code != 0) {
     report_skipped(fmt::format("loading an export with {}, which is not installed", program));
     return {};
@@ -40,54 +35,11 @@ const SpaceSpec& goods() {
   return spec;
 }
 
-// A PostgreSQL of its own, which refuses to run as root.
-class Postgres {
- public:
-  explicit Postgres(std::string bin) : bin_(std::move(bin)) {
-    Strings as_user;
-    if (const passwd* nobody = ::getpwnam("nobody"); ::geteuid() == 0 && nobody != nullptr) {
-      REQUIRE(::chown(data_.path().c_str(), nobody->pw_uid, nobody->pw_gid) == 0);
-      as_user = {"setpriv", "--reuid=nobody", fmt::format("--regid={}", nobody->pw_gid),
-                 "--clear-groups", "--pdeathsig=keep"};
-    }
-    expect_exit(run({.arguments = as_user + Strings{bin_ + "/initdb", "-D", data_.path(), "-U",
-                                                    "test", "--auth=trust", "--no-sync",
-                                                    "--no-locale", "--encoding=UTF8"},
-                     .directory = "/"}),
-                0);
-    process_.emplace(
-        Command{.arguments = as_user + Strings{bin_ + "/postgres", "-D", data_.path(), "-F", "-h",
-                                               "127.0.0.1", "-p", port_, "-k", ""},
-                .directory = "/"});
-    wait_until("PostgreSQL answers",
-               [&] { return psql("select").exit_code == 0 || !process_->running(); });
-  }
-
-  ~Postgres() {
-    process_->signal(SIGQUIT);
-    process_->wait();
-  }
-
-  [[nodiscard]] Outcome psql(const std::string& command) const {
-    return run({.arguments = {bin_ + "/psql", "-XAt", "-P", "null=NULL", "-h", "127.0.0.1", "-p",
-                              port_, "-U", "test", "-c", command, "postgres"},
-                .environment = {"PGTZ=UTC"}});
-  }
-
- private:
-  std::string bin_;
-  TempDir data_;
-  Port reserved_;
-  std::string port_ = std::to_string(reserved_.number());
-  std::optional<Process> process_;
-};
-
 TEST_CASE("PostgreSQL's \\copy loads CSV and TSV as they are") {
-  const std::string bin = folder_of("initdb");
-  if (bin.empty()) {
+  if (!PostgresServer::available()) {
     return;
   }
-  const Postgres postgres(bin);
+  const PostgresServer postgres;
   const auto copied = [&](const Scenario& scenario, const std::string& file, const Strings& flags,
                           const std::string& columns, const std::string& options) {
     expect_exit(export_to(scenario, file, flags), 0);
