@@ -52,7 +52,7 @@ class Rewriter {
     for (const std::string& input : job_.inputs) {
       arguments.push_back(io::without_secrets(input));
       if (arguments.back() != input) {
-        needs_.insert("put back what the URL has lost");
+        needs_.insert("put back the URL's login or query");
       }
     }
     if (!job_.target.space.empty()) {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
@@ -14,12 +15,16 @@
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/cli/signals.hpp"
+#include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
 namespace {
 
 using job::ImportResult;
 using Ending = ImportResult::Ending;
+
+// So few have each been shown already.
+constexpr std::uint64_t kRejectsListed = 5;
 
 int exit_code(const ImportResult& result) {
   if (result.ending == Ending::reached_end) {
@@ -88,7 +93,7 @@ void list_rejects(const ImportResult& result) {
   for (const std::string& reject : result.first_rejects) {
     base::alert(reject);
   }
-  if (result.counters.errors <= result.first_rejects.size()) {
+  if (result.counters.errors <= kRejectsListed) {
     return;
   }
   base::alert(fmt::format(
@@ -108,9 +113,14 @@ std::string change_of_directory() {
   return ::isatty(STDERR_FILENO) != 0 || unknown ? "" : "cd " + shell_quoted(directory) + " && ";
 }
 
-void offer_resume(ResumeCommand command, const ImportResult& result) {
+void offer_resume(const CommandLine& line, const job::ImportOptions& job,
+                  const ImportResult& result) {
+  ResumeCommand command = resume_command(line, job);
   if (result.counters.errors != 0) {
-    command.needs.insert(command.needs.begin(), "mend the rejected rows in the input");
+    // A dump that is edited no longer matches its own totals.
+    command.needs.insert(command.needs.begin(), std::ranges::any_of(job.inputs, reader::is_dump)
+                                                    ? "remove the cause of the rejected rows"
+                                                    : "mend the rejected rows in the input");
   }
   base::alert(fmt::format("to resume, {}{}run:", fmt::join(command.needs, ", "),
                           command.needs.empty() ? "" : " and "));
@@ -146,7 +156,7 @@ int report(const CommandLine& line, const ImportRequest& request, const ImportRe
   }
   if (result.started && !request.job.target.dry_run &&
       (result.ending != Ending::reached_end || result.counters.errors != 0)) {
-    offer_resume(resume_command(line, request.job), result);
+    offer_resume(line, request.job, result);
   }
   return code;
 }
