@@ -8,6 +8,7 @@
 #include "cli/flags.hpp"
 #include "cli/preview_text.hpp"
 #include "cli/print.hpp"
+#include "ttbulk/cli/progress_bar.hpp"
 #include "ttbulk/cli/signals.hpp"
 #include "ttbulk/cli/summary.hpp"
 #include "ttbulk/io/url.hpp"
@@ -45,7 +46,8 @@ class DesignCommand : public ScanCommand {
     options_.target.dry_run = true;
     options_.design.vinyl = engine_ == "vinyl";
     input_.take(options_);
-    print(work());
+    ProgressBar bar(!quiet_);
+    print(work({catch_signals(), std::bind_front(&ProgressBar::update, &bar)}));
     return kDone;
   }
 
@@ -70,7 +72,7 @@ class DesignCommand : public ScanCommand {
   }
 
   // Returns what to print.
-  [[nodiscard]] virtual std::string work() = 0;
+  [[nodiscard]] virtual std::string work(const job::Watch& watch) = 0;
 
   std::string name_;
   std::vector<std::string> arguments_;
@@ -98,9 +100,9 @@ class SchemaCommand final : public DesignCommand {
   }
 
  private:
-  std::string work() override {
+  std::string work(const job::Watch& watch) override {
     take_files();
-    return schema::creation_lua(job::run_schema(options_, destination_, catch_signals()));
+    return schema::creation_lua(job::run_schema(options_, destination_, watch));
   }
 };
 
@@ -119,7 +121,7 @@ class PreviewCommand final : public DesignCommand {
   }
 
  private:
-  std::string work() override {
+  std::string work(const job::Watch& watch) override {
     const bool designed = !starts_with_uri(arguments_);
     if (designed) {
       take_files();
@@ -131,7 +133,7 @@ class PreviewCommand final : public DesignCommand {
             "--key, --sharded and --server-version design a space, so they go with no URI");
       }
     }
-    return preview_text(job::run_preview(options_, destination_, rows_, catch_signals()), designed,
+    return preview_text(job::run_preview(options_, destination_, rows_, watch), designed,
                         output_width());
   }
 

@@ -49,13 +49,13 @@ class Taker {
     }
   }
 
-  Census run(unsigned threads) && {
+  Census run(unsigned threads, const Observer& observer) && {
     {
       std::vector<std::jthread> helpers;
       for (unsigned count = converter_.sequential() ? 1 : threads; count > 1; --count) {
-        helpers.emplace_back([this] { work(); });
+        helpers.emplace_back([this] { work({}); });
       }
-      work();
+      work(observer);
     }
     if (failure_) {
       std::rethrow_exception(failure_);
@@ -82,13 +82,18 @@ class Taker {
     return options;
   }
 
-  void work() {
+  void work(const Observer& observer) {
     try {
       for (Share share; read(share);) {
         share.plan->convert(share.records, share.tuples);
         fetch(share);
         examine(share);
         hand_in(share);
+        if (observer) {
+          ledger::Counters counters;
+          counters.imported = rows_;
+          observer(counters, input_.fraction_read());
+        }
       }
     } catch (...) {
       const std::scoped_lock lock(input_mutex_);
@@ -107,6 +112,7 @@ class Taker {
       return false;
     }
     share.plan = converter_.plan_for(share.records);
+    rows_ += share.records.records.size();
     share.first = !std::exchange(started_, true);
     done_ = false;
     return true;
@@ -185,6 +191,7 @@ class Taker {
   std::mutex input_mutex_;
   convert::Converter converter_;
   reader::Input input_;
+  std::atomic<std::uint64_t> rows_ = 0;
   bool started_ = false;
   bool done_ = false;
   std::exception_ptr failure_;
@@ -193,11 +200,12 @@ class Taker {
 }  // namespace
 
 Census take_census(const ImportOptions& options, const std::vector<std::string>& inputs,
-                   const infer::Draft& draft, bool seeks_key, const std::stop_token& stop) {
+                   const infer::Draft& draft, bool seeks_key, const std::stop_token& stop,
+                   const Observer& observer) {
   // The cores that an import leaves to the server are free as yet.
   const unsigned threads =
       std::max(options.threads, std::min(2 * options.threads, std::thread::hardware_concurrency()));
-  return Taker(options, inputs, draft, seeks_key, stop).run(threads);
+  return Taker(options, inputs, draft, seeks_key, stop).run(threads, observer);
 }
 
 }  // namespace ttbulk::job

@@ -26,6 +26,7 @@ struct Census {
 // Keeps the first slot's values only if `seeks_key`.
 [[nodiscard]] Census take_census(const ImportOptions& options,
                                  const std::vector<std::string>& inputs, const infer::Draft& draft,
-                                 bool seeks_key, const std::stop_token& stop);
+                                 bool seeks_key, const std::stop_token& stop,
+                                 const Observer& observer);
 
 }  // namespace ttbulk::job

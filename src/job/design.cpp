@@ -66,13 +66,13 @@ class Designer {
                                   options.batch.given_buckets == batch::GivenBuckets::keep,
                 .convert = options.convert}) {}
 
-  schema::Space run() {
+  schema::Space run(const Observer& observer) {
     for (const std::string& name : inputs_) {
       const reader::RecordChunk top = read_top(name, draft_.hints());
       draft_.add_file(top);
       tops_.push_back(top.source->declaration ? std::nullopt : std::optional(Top(top)));
     }
-    Census census = read_rows();
+    Census census = read_rows(observer);
     schema::Space space = draft_.settle(census.clues);
     if (space.fields.empty()) {
       throw base::Error("the input has no columns to make a space of");
@@ -108,12 +108,13 @@ class Designer {
   }
 
   // A reading that meets new fields, or sees a script drop some, is done again with the right ones.
-  Census read_rows() {
+  Census read_rows(const Observer& observer) {
     if (!draft_.is_open()) {
       return {.clues = std::vector<infer::Clues>(draft_.slots().size())};
     }
     while (true) {
-      Census census = take_census(options_, inputs_, draft_, options_.design.key.empty(), stop_);
+      Census census =
+          take_census(options_, inputs_, draft_, options_.design.key.empty(), stop_, observer);
       if (!draft_.add_keys(census.unknown_keys) && !draft_.add_unnamed(census.surplus_columns) &&
           !draft_.drop_unused(census.clues)) {
         return census;
@@ -216,7 +217,8 @@ class Designer {
 }  // namespace
 
 schema::Space design_space(const ImportOptions& options, const std::vector<std::string>& inputs,
-                           const Destination& destination, const std::atomic<bool>& interrupted) {
+                           const Destination& destination, const std::atomic<bool>& interrupted,
+                           const Observer& observer) {
   const StopOnSignal stop(interrupted);
   Designer designer(options, inputs, destination, stop.token());
   for (const std::string& name : inputs) {
@@ -224,7 +226,7 @@ schema::Space design_space(const ImportOptions& options, const std::vector<std::
       io::spool(name, std::filesystem::temp_directory_path(), [&] { return interrupted.load(); });
     }
   }
-  return designer.run();
+  return designer.run(observer);
 }
 
 }  // namespace ttbulk::job

@@ -18,6 +18,7 @@ namespace ttbulk::job {
 [[nodiscard]] schema::Space design_space(const ImportOptions& options,
                                          const std::vector<std::string>& inputs,
                                          const Destination& destination,
-                                         const std::atomic<bool>& interrupted);
+                                         const std::atomic<bool>& interrupted,
+                                         const Observer& observer = {});
 
 }  // namespace ttbulk::job

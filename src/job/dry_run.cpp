@@ -48,8 +48,8 @@ void dry_run(const ImportOptions& options, const std::vector<std::string>& input
 void dry_run_design(const ImportOptions& options, const std::vector<std::string>& inputs,
                     const Destination& destination, const std::atomic<bool>& interrupted,
                     const Observer& observer, ImportResult& result) {
-  const target::Description target{.space =
-                                       design_space(options, inputs, destination, interrupted)};
+  const target::Description target{
+      .space = design_space(options, inputs, destination, interrupted, observer)};
   iproto::Loop loop(interrupted);
   convert_all(options, inputs, target, loop, observer, result);
 }

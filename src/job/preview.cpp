@@ -42,23 +42,24 @@ void add_rows(Preview& preview, const reader::RecordChunk& records,
 }  // namespace
 
 schema::Space run_schema(const ImportOptions& options, const Destination& destination,
-                         const std::atomic<bool>& interrupted) {
-  return design_space(options, list_inputs(options, iproto::Loop(interrupted)), destination,
-                      interrupted);
+                         const Watch& watch) {
+  return design_space(options, list_inputs(options, iproto::Loop(watch.interrupted)), destination,
+                      watch.interrupted, watch.observer);
 }
 
 Preview run_preview(ImportOptions options, const Destination& destination, std::size_t rows,
-                    const std::atomic<bool>& interrupted) {
-  iproto::Loop loop(interrupted);
+                    const Watch& watch) {
+  iproto::Loop loop(watch.interrupted);
   options.target.dry_run = true;
   const std::vector<std::string> inputs = list_inputs(options, loop);
-  Preview preview{.files = inputs.size(),
-                  .scripted = !options.convert.transform.empty(),
-                  .space = options.target.addresses.empty()
-                               ? design_space(options, inputs, destination, interrupted)
-                               : target::open_target(loop, options.target)->description().space};
+  Preview preview{
+      .files = inputs.size(),
+      .scripted = !options.convert.transform.empty(),
+      .space = options.target.addresses.empty()
+                   ? design_space(options, inputs, destination, watch.interrupted, watch.observer)
+                   : target::open_target(loop, options.target)->description().space};
 
-  const StopOnSignal stop(interrupted);
+  const StopOnSignal stop(watch.interrupted);
   options.reader.limit = std::min<std::uint64_t>(
       std::max<std::uint64_t>(options.reader.limit.value_or(rows), 1), rows);
   convert::Converter converter(preview.space, options.convert,

@@ -104,7 +104,7 @@ int weigh_name(std::string_view top, const Texts& below) {
   const bool by_length =
       below.size() >= kRowsForHabit && top.size() != below.front().size() &&
       share_of([&](std::string_view text) { return text.size() == below.front().size(); }, 100);
-  return by_case || by_length || below.empty() ? 1 : 0;
+  return by_case || by_length ? 1 : 0;
 }
 
 // As in "country,2019,2020,2021".
@@ -129,7 +129,9 @@ Verdict judge(const RecordChunk& sample, std::size_t record, const Hints& hints)
   }
   const bool years = has_run_of_years(filled);
   int score = 0;
-  bool doubted = false;
+  int names = 0;
+  int values = 0;
+  int most = 0;
   for (std::size_t column = 0; column < top.cell_count; ++column) {
     const std::string_view text = base::trimmed(sample.text(sample.cells_of(top)[column]));
     if (text.empty() || is_among(text, kNullWords)) {
@@ -141,9 +143,15 @@ Verdict judge(const RecordChunk& sample, std::size_t record, const Hints& hints)
                            ? 1
                            : weigh_name(text, below);
     score += weight;
-    doubted = doubted || weight < 0;
+    most = std::max(most, weight);
+    names += weight > 0 ? 1 : 0;
+    values += weight < 0 ? 1 : 0;
   }
-  return score > 0 ? Verdict::header : doubted ? Verdict::data : Verdict::unclear;
+  // Against any other sign, one column alone proves nothing.
+  if (score > 0 && (values == 0 || names > 1)) {
+    return Verdict::header;
+  }
+  return score < 0 && (most < 2 || values > 1) ? Verdict::data : Verdict::unclear;
 }
 
 std::uint32_t usual_width(const RecordChunk& sample) {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "reader/header_guess.hpp"
@@ -39,19 +41,25 @@ struct Row {
   }
 };
 
+std::string comparable(std::string_view name) {
+  std::string text = tidy_name(name);
+  for (char& byte : text) {
+    byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
+  }
+  return text;
+}
+
 std::vector<Row> top_rows(const RecordChunk& sample, const Hints& hints) {
+  std::set<std::string> known;
+  std::ranges::transform(hints.names, std::inserter(known, known.end()), comparable);
   std::vector<Row> rows;
   std::size_t not_empty = 0;
   for (const Record& record : sample.records) {
     Row& row = rows.emplace_back(Row{.cells = record.cell_count, .faulty = record.cell_count == 0});
     for (const Cell& cell : sample.cells_of(record)) {
       const std::string_view text = base::trimmed(sample.text(cell));
-      const std::string tidy = tidy_name(text);
-      const auto is_this = [&](const std::string& name) {
-        return base::equal_ignoring_case(base::trimmed(name), tidy);
-      };
       row.filled += is_filled(sample, cell) ? 1U : 0U;
-      row.known += !text.empty() && std::ranges::any_of(hints.names, is_this) ? 1U : 0U;
+      row.known += !text.empty() && known.contains(comparable(text)) ? 1U : 0U;
       row.has_number |= !text.empty() && is_digit(text.front());
     }
     if (!row.empty() && ++not_empty > kMaxTitleRows) {

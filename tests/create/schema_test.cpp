@@ -58,6 +58,7 @@ std::string counting(long rows, std::string_view format) {
 TEST_CASE("a header is told from data with no space to go by") {
   check({"sku,weight\nA1,1.5\n"}, "sku:string weight:number key 1");
   check({"1,Ann\n2,Bob\n"}, "column_1:unsigned column_2:string key 1");
+  check({"1,Ann\n"}, "column_1:unsigned column_2:string key 1");
   check({"1,NA\n2,5\n"}, "column_1:unsigned column_2:string key 1");
   check({"name,city\nAnn,Paris\n"}, "name:string city:string key 1");
   check({"Land,2019,2020\nFR,1,2\n"}, "Land:string 2019:unsigned 2020:unsigned key 1");
@@ -65,6 +66,8 @@ TEST_CASE("a header is told from data with no space to go by") {
   check({"Stock,,\nas of Monday,,\n,,\nno,a,b\n1,2,3\n"},
         "no:unsigned a:unsigned b:unsigned key 1");
   check({"1,,\n2,a,b\n"}, "column_1:unsigned column_2:string? column_3:string? key 1");
+  check_refused({"A1,unknown\nA2,5\n"}, 1, "--header or --no-header");
+  check_refused({"name,2020\nAnn,5\n"}, 1, "--header or --no-header");
   check_refused({"Ann,Paris\nBob,Rome\n"}, 1, "--header or --no-header");
   check({"Ann,Paris\nBob,Rome\n", {"--no-header"}}, "column_1:string column_2:string key 1");
   check_refused({""}, 1, "no columns");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,7 +7,7 @@
 #include <vector>
 
 #include "ttbulk/convert/converter.hpp"
-#include "ttbulk/job/import.hpp"
+#include "ttbulk/job/scan.hpp"
 #include "ttbulk/schema/space.hpp"
 
 // Looking at an input without loading it.
@@ -25,7 +24,7 @@ struct Destination {
 
 // The space that --create would make.
 [[nodiscard]] schema::Space run_schema(const ImportOptions& options, const Destination& destination,
-                                       const std::atomic<bool>& interrupted);
+                                       const Watch& watch);
 
 struct Preview {
   struct Row {
@@ -47,6 +46,6 @@ struct Preview {
 
 // Converts the first `rows` rows for the server's space, or with no address for a designed one.
 [[nodiscard]] Preview run_preview(ImportOptions options, const Destination& destination,
-                                  std::size_t rows, const std::atomic<bool>& interrupted);
+                                  std::size_t rows, const Watch& watch);
 
 }  // namespace ttbulk::job
