@@ -17,10 +17,13 @@
 namespace ttbulk::job {
 namespace {
 
-using database::mysql_dump::DumpedTable;
 using Ending = ImportResult::Ending;
 
 constexpr std::size_t kRejectsShown = 10;
+
+#if TTBULK_MYSQL_DUMP
+
+using database::mysql_dump::DumpedTable;
 
 // A table's files are told from those of the others by its tag.
 ImportOptions options_for(ImportOptions options, DumpedTable table) {
@@ -34,8 +37,7 @@ ImportOptions options_for(ImportOptions options, DumpedTable table) {
 
 // One job for each table, all of which are known to be complete.
 std::vector<ImportOptions> plan_jobs(const ImportOptions& options,
-                                     [[maybe_unused]] const std::atomic<bool>& interrupted) {
-#if TTBULK_MYSQL_DUMP
+                                     const std::atomic<bool>& interrupted) {
   const database::Options& wanted = options.reader.database;
   const database::mysql_dump::Dump dump(options.inputs.front());
   std::vector<ImportOptions> jobs;
@@ -47,10 +49,16 @@ std::vector<ImportOptions> plan_jobs(const ImportOptions& options,
     jobs.push_back(options_for(options, dump.describe(name, wanted, {})));
   }
   return jobs;
-#else
-  throw base::Error(database::mysql_dump::kNotBuilt);
-#endif
 }
+
+#else
+
+std::vector<ImportOptions> plan_jobs(const ImportOptions& /*options*/,
+                                     const std::atomic<bool>& /*interrupted*/) {
+  throw base::Error(database::mysql_dump::kNotBuilt);
+}
+
+#endif
 
 void announce(const std::vector<ImportOptions>& jobs, std::size_t place) {
   base::notice(fmt::format("table {} of {}: {}", place + 1, jobs.size(), jobs[place].target.space));
