@@ -24,12 +24,6 @@ std::string stamp_of(const std::string& name) {
                      std::filesystem::last_write_time(name).time_since_epoch().count());
 }
 
-bool is_exceeded(const batch::ErrorBudget& budget, std::uint64_t errors, std::uint64_t rows) {
-  const auto seen = static_cast<double>(std::max<std::uint64_t>(rows, 100));
-  return (budget.rows && errors > *budget.rows) ||
-         (budget.percent && static_cast<double>(errors) * 100 > *budget.percent * seen);
-}
-
 // In the order of a row's key hashes. Only a repeat that can end the run is worth its memory.
 std::vector<const schema::Index*> foreseeable_indexes(const ImportOptions& options,
                                                       const target::Description& target) {
@@ -134,7 +128,7 @@ void Check::judge(Row& row, std::vector<batch::KeySet>& keys) {
   const batch::Options& policy = run_.options.batch;
   if (row.state == State::rejected &&
       ((duplicate && policy.on_duplicate == batch::OnDuplicate::stop) ||
-       is_exceeded(policy.error_budget, counters_.errors, counters_.read()))) {
+       policy.error_budget.is_exceeded(counters_.errors, counters_.read()))) {
     over_budget_ = row.position;
   }
 }

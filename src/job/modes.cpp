@@ -18,6 +18,9 @@ namespace {
 
 using Presence = target::Masters::Presence;
 
+constexpr const char* kChanged =
+    "the input changed between its check and its import; run again once it is complete";
+
 class ModeImport {
  public:
   explicit ModeImport(Run& run)
@@ -110,6 +113,9 @@ class ModeImport {
     resuming_options_ = options_;
     resuming_options_.resume = resume_;
     Start start = find_start(resuming_options_, run_.inputs, target, run_.file, run_.loop);
+    if (!emptied_by().empty() && check_ && !start.progress.stored_any()) {
+      throw base::Error(kChanged);
+    }
     if (check_) {
       start.progress.checked = check_->fingerprint();
     }
@@ -200,8 +206,7 @@ class ModeImport {
     };
     if (run_.load(std::move(start), target) && loaded != check_->fingerprint()) {
       forget_progress();
-      throw base::Error(
-          "the input changed between its check and its import; run again once it is complete");
+      throw base::Error(kChanged);
     }
     run_.verify();
   }

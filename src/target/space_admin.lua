@@ -143,7 +143,7 @@ local function reshape(space, options)
     for _, index in ipairs(box.space._vindex:select(space.id, {iterator = 'REQ'})) do
         box.schema.index.drop(space.id, index[2])
     end
-    local flags = box.space._vspace:get(space.id)[6]
+    local flags = setmetatable(box.space._vspace:get(space.id)[6], {__serialize = 'map'})
     flags.constraint, flags.foreign_key = nil, nil
     box.space._space:update(space.id, {{'=', 5, 0}, {'=', 6, flags}, {'=', 7, {}}})
     space:format(options.format)
