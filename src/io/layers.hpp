@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "ttbulk/io/lookahead.hpp"
 #include "ttbulk/io/remote.hpp"
 #include "ttbulk/io/stream.hpp"
 
@@ -25,6 +26,10 @@ namespace ttbulk::io {
 
 [[nodiscard]] std::unique_ptr<Stream> unpack_gzip(std::unique_ptr<Stream> source, std::string name);
 [[nodiscard]] std::unique_ptr<Stream> unpack_zstd(std::unique_ptr<Stream> source, std::string name);
+
+using Unpack = decltype(&unpack_gzip);
+// By the first bytes; null if they are no archive's.
+[[nodiscard]] Unpack unpacker_for(Lookahead& stream);
 
 // Reads `source` on a thread of its own. Requests `abandon` to end that thread's wait.
 [[nodiscard]] std::unique_ptr<Stream> read_ahead(std::unique_ptr<Stream> source,

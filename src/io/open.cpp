@@ -13,18 +13,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Compression {
-  std::string_view magic;
-  decltype(&unpack_gzip) unpack;
-};
-
-constexpr std::array kCompressions{
-    Compression{"\x1f\x8b", unpack_gzip},
-    Compression{"\x28\xb5\x2f\xfd", unpack_zstd},
-    // The skippable frame that pzstd starts with.
-    Compression{"\x50\x2a\x4d\x18", unpack_zstd},
-};
-
 struct ByteOrderMark {
   std::string_view bytes;
   std::string_view encoding;
@@ -51,11 +39,8 @@ std::unique_ptr<Lookahead> open_text(const std::string& name, const std::string&
   auto stream = std::make_unique<Lookahead>(
       is_url(name) ? open_download(name, remote, bytes_read, stopping)
                    : open_file(name, bytes_read, stop, abandon.get_token()));
-  for (const auto& [magic, unpack] : kCompressions) {
-    if (stream->starts_with(magic)) {
-      stream = std::make_unique<Lookahead>(read_ahead(unpack(std::move(stream), shown), abandon));
-      break;
-    }
+  if (const Unpack unpack = unpacker_for(*stream)) {
+    stream = std::make_unique<Lookahead>(read_ahead(unpack(std::move(stream), shown), abandon));
   }
   refuse_known_binary(*stream, shown);
 

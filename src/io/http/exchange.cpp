@@ -14,7 +14,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr long kBufferBytes = 256L << 10U;
+// One turn of libcurl 7 hands over up to a hundred times this.
+constexpr long kBufferBytes = 32L << 10U;
 constexpr int kStopCheckMilliseconds = 25;
 constexpr std::size_t kLargestDocument = std::size_t{32} << 20U;
 
