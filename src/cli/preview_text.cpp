@@ -106,9 +106,10 @@ std::string rows_table(const Preview& preview, std::size_t width) {
       const bool unseen = value && (value->empty() || base::trimmed(*value) != *value);
       column.cells.push_back(unseen ? '"' + *value + '"' : value.value_or(""));
     }
-    const bool filled_later = field == space.sequence_field || field == space.bucket_field;
-    const bool from_column = field < preview.supplies.size() && preview.supplies[field].column;
-    if (from_column || !(filled_later || field == space.row_uuid_field())) {
+    const bool filled_later = (field == space.sequence_field || field == space.bucket_field) &&
+                              std::ranges::count(column.cells, "") == std::ssize(rows);
+    // An import draws other UUIDs.
+    if (!filled_later && field != space.row_uuid_field()) {
       columns.push_back(std::move(column));
     }
   }

@@ -89,6 +89,26 @@ ROUTE_CASE("a made space takes its file again with no flag", plain_and_cluster()
   }
 }
 
+ROUTE_CASE("a made space takes its file through crud too", real_routes({Route::direct})) {
+  Missing missing(route);
+  missing.dir.write(missing.input, "v,bucket_id\n1.50,7\n1.50,7\n");
+  expect(missing.import({"--create", "--route=crud"}), {.imported = 2});
+  missing.check_verifies(2);
+  CHECK(missing.servers.misplaced_rows(missing.space) == 0);
+}
+
+ROUTE_CASE("a script and --set fill the space that they shaped", plain_and_cluster()) {
+  Missing missing(route);
+  missing.dir.write(missing.input, "id,secret,v\n1,x,a\n2,y,b\n");
+  missing.dir.write("s.lua", "function transform(r) r.n, r.secret = r.id * 1.5 return r end");
+  expect(missing.import({"--create", "--transform", "s.lua", "--set", "zone=007"}),
+         {.imported = 2});
+  const Strings rows = missing.servers.rows(missing.space);
+  REQUIRE(rows.size() == 2);
+  CHECK_THAT(rows[0], Catch::StartsWith(R"([1,"a",1.5,"007")"));
+  CHECK_THAT(rows[1], Catch::StartsWith(R"([2,"b",3,"007")"));
+}
+
 ROUTE_CASE("a first column of any indexed type can be the key", plain_and_cluster()) {
   for (const char* keys :
        {"1.5\n2\n", "1.50\n2.25\n", "-1\n1\n", "2021-06-15\n2021-06-16\n", "true\nfalse\n",
