@@ -11,6 +11,7 @@
 #include "ttbulk/cli/progress_bar.hpp"
 #include "ttbulk/cli/signals.hpp"
 #include "ttbulk/cli/summary.hpp"
+#include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
 namespace {
@@ -26,7 +27,7 @@ void fill_closed_streams() {
 
 int run_import(const CommandLine& line, const ImportRequest& request) {
   set_verbosity(request.quiet, request.verbose);
-  if (request.job.target.space.empty()) {
+  if (request.job.target.space.empty() && reader::is_dump(request.job.inputs.front())) {
     return import_tables(line, request);
   }
   job::ImportResult result;

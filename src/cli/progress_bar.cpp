@@ -33,7 +33,10 @@ void ProgressBar::update(const ledger::Counters& counters, double fraction) {
     return;
   }
   const auto now = Clock::now();
-  if (start_ == Clock::time_point()) {
+  // A job may pass over its input more than once.
+  const bool went_back = counters.read() < rows_;
+  rows_ = counters.read();
+  if (start_ == Clock::time_point() || went_back) {
     start_ = drawn_ = now;
     start_fraction_ = fraction;
   }

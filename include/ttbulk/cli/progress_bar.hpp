@@ -24,6 +24,7 @@ class ProgressBar {
   // Rates count from the first update, which leaves out the rows that a resume passes over.
   Clock::time_point start_;
   double start_fraction_ = 0;
+  std::uint64_t rows_ = 0;
 };
 
 }  // namespace ttbulk::cli
