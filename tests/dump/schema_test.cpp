@@ -128,7 +128,7 @@ TEST_CASE("a resume does not trust what an earlier job knew of the tables it nev
   expect(shop.load({"--progress", "--on-exist=skip"}), {.imported = 2, .skipped = 3});
   CHECK(shop.counts() == Counts{3, 0, 2});
 
-  expect(shop.load({"--create", "--password=wrong"}), {.exit = 1, .says = {"password"}});
+  expect(shop.load({"--create", "--password=wrong"}), {.exit = 1, .says = {"cannot log in"}});
   expect(shop.load({"--progress"}), {.ignored = 5});
 }
 
