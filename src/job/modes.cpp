@@ -44,8 +44,9 @@ class ModeImport {
     }
     stamps_.emplace(run_.inputs);
     if (designs) {
-      designed_.space = design_space(options_, run_.inputs,
-                                     {masters_->version(), masters_->sharded()}, run_.interrupted);
+      designed_.space =
+          design_space(options_, run_.inputs, {masters_->version(), masters_->sharded()},
+                       run_.interrupted, run_.observer);
     }
     const bool creates_now = is_new_ ? !mode_.atomic : presence == Presence::in_part;
     if (creates_now && !mode_.drop) {

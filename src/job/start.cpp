@@ -86,14 +86,26 @@ class Starter {
     Progress continued = earlier;
     continued.inputs = known_first(inputs_, earlier.inputs);
     Start start = open(continued);
+    const database::Declaration source =
+        start.feed->declaration().value_or(database::Declaration());
     const Survey found = survey(start);
-    if (binding && found.settled != earlier.settled) {
+    const bool changed = binding && found.settled != earlier.settled;
+    // Rows that have moved are found again by their keys.
+    const bool goes_by_key = source.live && !source.key.empty() && !start.progress.generates_keys;
+    if (source.live && !goes_by_key) {
+      check_live_source(start.progress, changed);
+    }
+    if (changed && !goes_by_key) {
       start = {};
       return with_new_input(earlier, found);
     }
     if (binding && binding->mapping != start.progress.binding->mapping) {
       refuse(fmt::format("its columns were matched as {}, and now as {}", binding->mapping,
                          start.progress.binding->mapping));
+    }
+    if (changed) {
+      start = {};
+      return after_loss(std::move(continued), "the table has changed since the last run");
     }
     start.progress.settled = found.settled;
     start.ignored = found.settled.rows;
@@ -145,6 +157,21 @@ class Starter {
 
   [[nodiscard]] bool can_read_again() const {
     return std::ranges::all_of(inputs_, reader::can_read_again);
+  }
+
+  // For a database's rows that no key leads back to.
+  void check_live_source(const Progress& earlier, bool changed) const {
+    if (earlier.generates_keys && !earlier.in_doubt.empty() && !changed &&
+        options_.batch.in_doubt != batch::InDoubt::resend) {
+      refuse(
+          "keys are generated, so the rows in doubt are known only by their places, and a "
+          "database's rows may have moved (if none has changed, add --in-doubt=resend)");
+    }
+    if (changed && !earlier.end_reached && !earlier.generates_keys) {
+      refuse(
+          "rows that were imported have changed or moved, and a query or a table without a "
+          "primary key cannot be resumed safely then (ORDER BY keeps a query's rows in place)");
+    }
   }
 
   Start with_new_input(const Progress& earlier, const Survey& found) {

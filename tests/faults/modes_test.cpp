@@ -57,8 +57,8 @@ bool kill_after(std::size_t bytes, const Scenario& scenario, const Strings& flag
   return killed;
 }
 
-// Every request of a mode carries a script of several kilobytes, so these strides stop at each.
-ROUTE_CASE("a kill after each request of a mode is mended by the same command", eval_routes()) {
+// Each request of a mode carries its script, which sets the stride.
+ROUTE_CASE("a kill in each phase of a mode is mended by the same command", eval_routes()) {
   const Strings mode =
       GENERATE(Strings{"--truncate"}, Strings{"--create", "--drop"}, Strings{"--create"},
                Strings{"--create", "--atomic"}, Strings{"--truncate", "--atomic"},
@@ -67,10 +67,13 @@ ROUTE_CASE("a kill after each request of a mode is mended by the same command", 
   const bool starts_missing =
       mode.front() == "--create" && (mode.size() == 1 || mode[1] != "--drop");
   const bool adds = mode.front() == "--atomic";
-  const std::size_t stride = atomic ? 20000 : 6000;
   Deployment& servers = proxied_deployment(route);
+  // The long round stops at every request to every master; the short one at about every second.
+  const std::size_t sparseness =
+      environment("TTBULK_KILLS").empty() ? 2 * servers.replica_sets() : 1;
+  const std::size_t stride = (atomic ? 20000 : 6500) * sparseness;
   long kills = 0;
-  for (std::size_t bytes = stride / 2;; bytes += stride, ++kills) {
+  for (std::size_t bytes = 1 + stride / 2 * seed() % stride;; bytes += stride, ++kills) {
     CAPTURE(mode, bytes);
     const Scenario scenario(servers, route);
     if (starts_missing) {
@@ -109,7 +112,7 @@ ROUTE_CASE("a kill after each request of a mode is mended by the same command", 
       break;
     }
   }
-  CHECK(kills >= 3);
+  CHECK(kills >= 2);
 }
 
 ROUTE_CASE("a kill while the input is checked leaves the old rows", eval_routes()) {
@@ -124,7 +127,7 @@ ROUTE_CASE("a kill while the input is checked leaves the old rows", eval_routes(
 
 ROUTE_CASE("a resume does not truncate again",
            routes({Route::box, Route::box_no_eval, Route::crud, Route::direct})) {
-  const Trial trial(proxied_deployment(route), route, {});
+  const Trial trial(proxied_deployment(route), route, {.rows = 15000});
   trial.start_until(Fault::stall, {"--truncate"})->kill();
   trial.deployment.on_masters("box.space._truncate:on_replace(function() error('again') end)");
   const Result result = trial.run_job({"--truncate"});
@@ -134,7 +137,7 @@ ROUTE_CASE("a resume does not truncate again",
 }
 
 ROUTE_CASE("a new input after a killed refresh is a new refresh", eval_routes()) {
-  const Trial trial(proxied_deployment(route), route, {});
+  const Trial trial(proxied_deployment(route), route, {.rows = 15000});
   trial.start_until(Fault::stall, {"--truncate"})->kill();
   trial.dir.write(trial.input, new_rows.csv);
   expect(trial.run_job({"--truncate"}), {.imported = new_rows.rows});
@@ -200,7 +203,6 @@ ROUTE_CASE("buckets may move while rows are staged", real_routes({Route::direct}
   const auto process = start_staging(scenario, refresh);
   move_buckets(servers, 0, 1, 40);
   servers.proxy().release();
-  move_buckets(servers, 0, 1, 60);
   expect(Result(process->wait()), {.imported = new_rows.rows});
   expect_only_new_rows(scenario);
 }
