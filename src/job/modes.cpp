@@ -64,6 +64,7 @@ class ModeImport {
     } else {
       // Adding rows needs no claim, and others may do the same meanwhile.
       masters_.reset();
+      run_.check_archives();
       go_on(*connect_target());
     }
   }

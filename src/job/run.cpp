@@ -6,6 +6,7 @@
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/batch/backoff.hpp"
+#include "ttbulk/io/archives.hpp"
 #include "ttbulk/io/spool.hpp"
 
 namespace ttbulk::job {
@@ -58,6 +59,13 @@ void spool_pipes(const std::vector<std::string>& inputs, const std::filesystem::
 void Run::prepare(const target::Description& target) {
   if (options.verify) {
     stored.emplace(target, inputs, loop);
+  }
+}
+
+void Run::check_archives() const {
+  // Under --limit, the first rows of a large archive are wanted at once.
+  if (!options.reader.limit) {
+    io::check_archives(inputs, [this] { return loop.interrupted(); });
   }
 }
 

@@ -38,6 +38,8 @@ struct Run {
 
   // Throws if --verify could not be done afterwards.
   void prepare(const target::Description& target);
+  // For a load that reads its input once: a damaged archive must not store altered rows.
+  void check_archives() const;
   // Returns whether the end of the input was reached. With `staged`, the success files are drafts.
   bool load(Start start, target::Target& target, bool staged = false);
   void verify();
