@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include "convert/quick.hpp"
 #include "ttbulk/base/packer.hpp"
 #include "ttbulk/value/cursor.hpp"
 #include "ttbulk/value/number.hpp"
@@ -36,6 +37,7 @@ struct Step {
   bool has_point = false;
   // Even in `1.234`.
   bool point_is_sure = false;
+  bool accepts_null = false;
   std::uint32_t column = 0;
 };
 
@@ -88,17 +90,6 @@ bool quick_string(std::string_view text, const char* limit, value::Cursor& out) 
   return true;
 }
 
-bool quick_integer(std::string_view text, value::Cursor& out) {
-  const bool negative = text.front() == '-';
-  text.remove_prefix(static_cast<std::size_t>(negative));
-  std::uint64_t magnitude = 0;
-  if (!value::quick_digits(text, magnitude)) {
-    return false;
-  }
-  Packer(out).pack_int64(static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
-  return true;
-}
-
 bool quick_fraction(const Step& step, std::string_view text, double& number) {
   return step.has_point && (step.point_is_sure || text.size() < 5 || text.end()[-4] != '.') &&
          value::quick_double(text, number);
@@ -120,11 +111,7 @@ bool quick_step(const Step& step, std::string_view text, const char* limit, valu
     case Step::Way::integer:
       return quick_integer(text, out);
     case Step::Way::boolean:
-      if (const std::optional<bool> truth = value::quick_boolean(text)) {
-        *out.at++ = static_cast<char>(value::kFalse + *truth);
-        return true;
-      }
-      return false;
+      return quick_boolean(text, out);
     case Step::Way::number:
       if (quick_integer(text, out)) {
         return true;
@@ -172,7 +159,10 @@ struct QuickRow {
       *out.at++ = value::kNil;
     } else if (text.empty() || cell.kind == Cell::Kind::null || text == row.null_marker ||
                !quick_step(*step, text, row.limit, out)) [[unlikely]] {
-      break;
+      if (cell.kind != Cell::Kind::null || !step->accepts_null) {
+        break;
+      }
+      *out.at++ = value::kNil;
     }
   }
   shared.at = out.at;
@@ -231,6 +221,7 @@ class ColumnPlan final : public RowPlan {
         continue;
       }
       step.column = *feed.column;
+      step.accepts_null = feed.accepts_null && feed.constant == nullptr;
       step.way = feed.is_json ? Step::Way::general : way_for(feed.spec);
       if (step.way == Step::Way::string && !valid_utf8) {
         step.way = Step::Way::general;

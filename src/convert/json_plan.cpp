@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "convert/json_quick.hpp"
 #include "convert/json_record.hpp"
+#include "convert/quick.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"

@@ -157,6 +157,10 @@ Table open(const std::string& url, const Options& options, std::atomic<std::uint
   if (options.table.empty() == options.query.empty()) {
     throw base::UsageError("a PostgreSQL source needs either --table or --query");
   }
+  if (!options.schema.empty()) {
+    throw base::UsageError(
+        "--schema is for a MySQL dump; for PostgreSQL, write --table SCHEMA.TABLE");
+  }
   auto connection = std::make_unique<Connection>(url, stop);
   Selection selection = select_rows(*connection, options);
   connection->run(selection.copy);

@@ -9,7 +9,31 @@
 #include "ttbulk/value/json.hpp"
 #include "ttbulk/value/quick.hpp"
 
+// The commonest values, written without the general way. False, with nothing written, declines.
 namespace ttbulk::convert {
+
+template <typename Out>
+bool quick_integer(std::string_view text, Out& out) {
+  const bool negative = text.front() == '-';
+  text.remove_prefix(static_cast<std::size_t>(negative));
+  std::uint64_t magnitude = 0;
+  if (!value::quick_digits(text, magnitude)) {
+    return false;
+  }
+  msgpack::packer<Out>(out).pack_int64(
+      static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
+  return true;
+}
+
+template <typename Out>
+bool quick_boolean(std::string_view text, Out& out) {
+  const std::optional<bool> truth = value::quick_boolean(text);
+  if (truth) {
+    const auto byte = static_cast<char>(value::kFalse + *truth);
+    out.write(&byte, 1);
+  }
+  return truth.has_value();
+}
 
 // Appends a JSON value that already has its field's type, as most do. False leaves it to
 // value::encode_json(), which would store the same. Strings are known to be UTF-8.
@@ -25,8 +49,7 @@ inline bool write_json_quickly(schema::Type type, Datum datum, base::Buffer& out
     return fits;
   }
   if (type == Type::boolean && (text == "true" || text == "false")) {
-    out.write(text.front() == 't' ? &value::kTrue : &value::kFalse, 1);
-    return true;
+    return quick_boolean(text, out);
   }
   if (double number = 0; type == Type::double_float && value::is_json_number(text) &&
                          value::quick_double(text, number)) {
@@ -37,14 +60,8 @@ inline bool write_json_quickly(schema::Type type, Datum datum, base::Buffer& out
   const std::string_view digits = text.substr(negative ? 1 : 0);
   const bool integral = type == Type::integer || type == Type::number ||
                         (type == Type::unsigned_integer && !negative);
-  std::uint64_t magnitude = 0;
-  if (!integral || (digits.starts_with('0') && text.size() > 1) ||
-      !value::quick_digits(digits, magnitude)) {
-    return false;
-  }
-  const auto number = static_cast<std::int64_t>(magnitude);
-  base::Packer(out).pack_int64(negative ? -number : number);
-  return true;
+  const bool leading_zero = digits.starts_with('0') && text.size() > 1;
+  return integral && !leading_zero && quick_integer(text, out);
 }
 
 }  // namespace ttbulk::convert
