@@ -204,7 +204,9 @@ Problem RowPlan::write_text(Pass& pass, std::uint32_t field, Datum datum) const 
   const value::Spec& spec = feed.spec;
   const std::string_view text = datum.text;
   if (feed.is_json && datum.kind != Datum::Kind::scripted) {
-    if (base::trimmed(text) == "null" && (feed.null_is_taken || spec.type != schema::Type::any)) {
+    // No other JSON value starts with an n.
+    const bool is_null_token = text.find('n') == text.find_first_not_of(" \t\r\n") && !text.empty();
+    if (is_null_token && (feed.null_is_taken || spec.type != schema::Type::any)) {
       return "JSON's null would be stored as SQL's NULL; a string field keeps them apart";
     }
     return value::encode_json(spec, text, pass.tuples.bytes);
