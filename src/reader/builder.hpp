@@ -84,8 +84,10 @@ class Builder {
     if (next == 0) {
       return false;
     }
-    const bool ordinary = next_cell_ - first_cell_ == ordinary_width_ && first_cell_->size != 0 &&
-                          static_cast<unsigned char>(text_[offset_]) > ' ' && !failed();
+    // A record that failed may have no cell.
+    const bool ordinary = !failed() && next_cell_ - first_cell_ == ordinary_width_ &&
+                          first_cell_->size != 0 &&
+                          static_cast<unsigned char>(text_[offset_]) > ' ';
     if (ordinary || inspect(end, extra_lines)) {
       push_record(extra_lines, offset_, next - offset_, next - end);
     }
