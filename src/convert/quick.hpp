@@ -48,11 +48,19 @@ inline bool write_json_quickly(schema::Type type, Datum datum, base::Buffer& out
     }
     return fits;
   }
+  if (value::is_open(type)) {
+    type = text.front() == 't' || text.front() == 'f' ? Type::boolean : Type::number;
+  }
   if (type == Type::boolean && (text == "true" || text == "false")) {
     return quick_boolean(text, out);
   }
-  if (double number = 0; type == Type::double_float && value::is_json_number(text) &&
-                         value::quick_double(text, number)) {
+  // Any 15 digits survive a double, and a `number` field stores a whole one as an integer.
+  const bool is_double = type == Type::double_float;
+  const bool may_be_fraction =
+      type == Type::number && text.size() <= 15 && text.find('.') != text.npos;
+  if (double number = 0; (is_double || may_be_fraction) && value::is_json_number(text) &&
+                         value::quick_double(text, number) &&
+                         (is_double || number != std::trunc(number))) {
     value::pack_float(out, number);
     return true;
   }
