@@ -101,6 +101,9 @@ reader::Hints Converter::hints() const {
     }
   }
   std::erase(hints.names, "");
+  hints.has_open_fields =
+      settings.space.fields.empty() ||
+      std::ranges::any_of(settings.space.fields, value::is_open, &schema::Field::type);
   hints.whole_lines = state_->job->script && state_->job->script->parses_lines();
   return hints;
 }

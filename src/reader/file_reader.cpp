@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reader/types_line.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/io/binary_files.hpp"
@@ -131,8 +132,10 @@ FileReader::FileReader(std::shared_ptr<const Setup> setup, std::uint32_t index,
     open_lines();
   } else if (format.syntax == Syntax::json || format.syntax == Syntax::json_lines) {
     open_json(format);
+  } else if (cutter_.top().starts_with(kTypesLineStart)) {
+    open_typed_table(format);
   } else {
-    open_table(format);
+    open_table(format, hints_);
   }
 }
 
@@ -145,7 +148,7 @@ bool FileReader::next(RecordChunk& chunk, std::size_t max_records) {
   if (seeks_width && more && chunk.faults.empty()) {
     take_width(chunk.records.front());
   }
-  if (more && source_->declaration) {
+  if (more && rejections_) {
     mark_nulls_and_rejections(chunk);
   }
   if (cutter_.skipped_empty_rows()) {
@@ -167,7 +170,11 @@ void FileReader::open_database(database::Table table) {
   rules_.emptiness = Emptiness::never;
   RecordChunk top;
   if (cutter_.cut(*grammar_, rules_, {.records = 1, .bytes = options_.chunk_bytes}, top)) {
-    source_->origin.header = top.original(top.records.front());
+    const bool has_binary =
+        std::ranges::count(table.declaration.columns, "varbinary", &database::Column::type) != 0;
+    source_->origin.header =
+        hints_.has_open_fields || has_binary ? types_line(table.declaration) : "";
+    source_->origin.header += top.original(top.records.front());
   }
   for (const database::Column& column : table.declaration.columns) {
     source_->columns.push_back(column.name);
@@ -202,7 +209,7 @@ void FileReader::mark_nulls_and_rejections(RecordChunk& chunk) {
 
 void FileReader::refuse_misnamed(const Format* stated) {
   const std::string_view top = cutter_.top();
-  if (!options_.format.empty()) {
+  if (!options_.format.empty() || top.starts_with(kTypesLineStart)) {
     return;
   }
   io::refuse_unknown_binary(top, shown_name_);
@@ -258,13 +265,25 @@ void FileReader::open_json(const Format& format) {
   }
 }
 
-void FileReader::open_table(const Format& format) {
+void FileReader::open_typed_table(const Format& format) {
+  const Sample lines =
+      cutter_.sample(*line_grammar(), {.max_record_bytes = rules_.max_record_bytes});
+  const Record& first = lines.chunk.records.front();
+  source_->origin.header += lines.chunk.original(first);
+  cutter_.skip_through(first);
+  Hints hints = hints_;
+  hints.needs_header = true;
+  open_table(format, std::move(hints));
+  source_->declaration =
+      read_types_line(lines.chunk.text(lines.chunk.cells.front()), source_->columns, shown_name_);
+}
+
+void FileReader::open_table(const Format& format, Hints hints) {
   const Sample sample = choose_grammar(format);
   const RecordChunk& top = sample.chunk;
   source_->marks_nulls = format.syntax == Syntax::postgres || format.syntax == Syntax::mysql;
 
   // A layout file names the columns, so no header has to.
-  Hints hints = hints_;
   std::vector<std::string> layout_names;
   for (const FixedColumn& column : setup_->fixed_columns) {
     if (!column.name.empty()) {

@@ -46,7 +46,9 @@ class FileReader {
   void open_lines();
   void open_json(const Format& format);
   void open_msgpack();
-  void open_table(const Format& format);
+  // A table under a types line.
+  void open_typed_table(const Format& format);
+  void open_table(const Format& format, Hints hints);
   // Settles the grammar, and returns the first records under it.
   Sample choose_grammar(const Format& format);
   Sample choose_csv_grammar(const Format& format);

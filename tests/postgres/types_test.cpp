@@ -195,15 +195,20 @@ POSTGRES_CASE("the error file imports as it is, to the same tuples") {
       "select 1 as id, '' as empty, null::text as nothing, decode('00ff2c0a', 'hex') as bytes,"
       " array[2.50] as prices, true as ok, jsonb '{\"a\": 1}' as doc,"
       " timestamptz '2021-06-15 09:30+02' as at";
-  const SpaceSpec spec{.fields = fmt::format(
-                           "id:unsigned empty:string? nothing:string? bytes:varbinary prices:array "
-                           "ok:boolean doc:map at:{}",
-                           Transfer().has_datetime() ? "datetime" : "string")};
+  const std::string typed = fmt::format(
+      "id:unsigned empty:string? nothing:string? bytes:varbinary prices:array ok:boolean doc:map "
+      "at:{}",
+      Transfer().has_datetime() ? "datetime" : "string");
+  const std::string open =
+      "id:unsigned empty:any nothing:any bytes:any prices:any ok:scalar doc:any at:any";
+  const SpaceSpec spec{.fields = GENERATE_COPY(typed, open, std::string())};
   const Transfer direct(spec);
   expect(direct.query(select), {.imported = 1});
   expect(direct.query(select), {.exit = 3, .errors = 1, .says = {"duplicate"}});
   const Scenario mended(Route::box, spec);
-  expect(mended.import(direct.dir.read("error.csv")), {.imported = 1});
+  const std::string errors = direct.dir.read("error.csv");
+  CHECK(errors.starts_with("ttbulk_types=integer? string?"));
+  expect(mended.import(errors), {.imported = 1});
   expect_equal(mended.deployment.packed_rows(mended.space),
                direct.deployment.packed_rows(direct.space));
 }

@@ -58,6 +58,8 @@ struct Hints {
   std::size_t max_columns = 1;
   // Each line is one record of one cell, for a script to parse.
   bool whole_lines = false;
+  // Some field takes values of any type.
+  bool has_open_fields = false;
   // There is no space yet, so a header is recognised by how it differs from the rows.
   bool no_space = false;
   // What is assumed about the input is not said, as another reading will say it.
