@@ -10,7 +10,9 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/database/mysql_dump/dump.hpp"
+#include "ttbulk/io/archives.hpp"
 #include "ttbulk/ledger/progress_file.hpp"
+#include "ttbulk/reader/input.hpp"
 #include "ttbulk/target/masters.hpp"
 #include "ttbulk/target/target.hpp"
 
@@ -40,9 +42,10 @@ std::vector<ImportOptions> plan_jobs(const ImportOptions& options,
                                      const std::atomic<bool>& interrupted) {
   const database::Options& wanted = options.reader.database;
   const database::mysql_dump::Dump dump(options.inputs.front());
+  const bool is_schema = wanted.table.empty() && options.target.space.empty();
   std::vector<ImportOptions> jobs;
   for (const database::mysql_dump::TableName& name :
-       wanted.table.empty() ? dump.choose_schema(wanted) : std::vector{dump.choose_table(wanted)}) {
+       is_schema ? dump.choose_schema(wanted) : std::vector{dump.choose_table(wanted)}) {
     if (interrupted) {
       throw base::Interrupted();
     }
@@ -59,6 +62,18 @@ std::vector<ImportOptions> plan_jobs(const ImportOptions& /*options*/,
 }
 
 #endif
+
+std::vector<std::string> archives_of(const std::vector<ImportOptions>& jobs) {
+  std::vector<std::string> paths;
+  for (const ImportOptions& job : jobs) {
+    for (const database::mysql_dump::Chunk& chunk : job.reader.database.dumped->chunks) {
+      if (chunk.compression != database::mysql_dump::Compression::none) {
+        paths.push_back(chunk.path);
+      }
+    }
+  }
+  return paths;
+}
 
 void announce(const std::vector<ImportOptions>& jobs, std::size_t place) {
   base::notice(fmt::format("table {} of {}: {}", place + 1, jobs.size(), jobs[place].target.space));
@@ -135,6 +150,9 @@ class Importer {
     std::optional<ledger::ProgressFile> lock;
     if (!options_.target.dry_run) {
       lock.emplace(paths_of(schema_tag()).progress(), nullptr);
+      if (!options_.reader.limit && !options_.mode.schema_only) {
+        io::check_archives(archives_of(jobs_), [this] { return watch_.interrupted.load(); });
+      }
       if (!options_.resume && !options_.mode.schema_only) {
         forget_progress();
       }
@@ -229,6 +247,19 @@ class Importer {
 };
 
 }  // namespace
+
+std::vector<std::string> unchecked_archives(const ImportOptions& options,
+                                            const std::vector<std::string>& inputs) {
+  std::vector<ImportOptions> jobs;
+  for (const std::string& input : inputs) {
+    if (!options.reader.database.dumped && reader::is_dump(input)) {
+      ImportOptions one = options;
+      one.inputs = {input};
+      jobs.push_back(plan_jobs(one, false).front());
+    }
+  }
+  return archives_of(jobs);
+}
 
 TablesImport import_tables(const ImportOptions& options, const Watch& watch) {
   const auto began = std::chrono::steady_clock::now();

@@ -11,6 +11,11 @@
 // `options` has the dump as its one input, and no space.
 namespace ttbulk::job {
 
+// The compressed chunks that an import of one table of a dump among `inputs` would read, unless
+// import_tables() has checked them.
+[[nodiscard]] std::vector<std::string> unchecked_archives(const ImportOptions& options,
+                                                          const std::vector<std::string>& inputs);
+
 struct TablesImport {
   struct Table {
     std::string space;
