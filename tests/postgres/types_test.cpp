@@ -201,7 +201,7 @@ POSTGRES_CASE("the error file imports as it is, to the same tuples") {
       Transfer().has_datetime() ? "datetime" : "string");
   const std::string open =
       "id:unsigned empty:any nothing:any bytes:any prices:any ok:scalar doc:any at:any";
-  const SpaceSpec spec{.fields = GENERATE_COPY(typed, open, std::string())};
+  const SpaceSpec spec{.fields = Strings{typed, open, ""}.at(GENERATE(0U, 1U, 2U))};
   const Transfer direct(spec);
   expect(direct.query(select), {.imported = 1});
   expect(direct.query(select), {.exit = 3, .errors = 1, .says = {"duplicate"}});
