@@ -55,8 +55,9 @@ class PapServer {
     client.write(
         fmt::format("{:63}\n{:63}\n", "Tarantool 3.1.0 (Binary) 0", std::string(43, 'A') + "="));
     std::array<char, 512> request{};
-    for (char sync = 1; const std::size_t got = client.read(request.data(), request.size());
-         ++sync) {
+    char sync = 0;
+    for (std::size_t got = 0; (got = client.read(request.data(), request.size())) != 0;) {
+      ++sync;
       {
         const std::lock_guard lock(mutex_);
         heard_.append(request.data(), got);
