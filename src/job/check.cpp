@@ -67,7 +67,6 @@ void FileStamps::check() const {
 Check::Check(Run& run, const target::Description& target, std::optional<ledger::Progress> earlier,
              bool keep_rows)
     : run_(run),
-      target_(target),
       earlier_(std::move(earlier)),
       start_(open_start(run.options, target, new_progress(run.inputs), run.loop)),
       rejects_(target, false, run.file.directory()),

@@ -47,7 +47,6 @@ class Check {
   void judge(base::Row& row, std::vector<batch::KeySet>& keys);
 
   Run& run_;
-  const target::Description& target_;
   std::optional<ledger::Progress> earlier_;
   Start start_;
   Parking rejects_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "ttbulk/base/error.hpp"
@@ -36,6 +37,9 @@ Ledger::Ledger(const Paths& paths, Progress earlier, std::string heading)
       last_position_(earlier_.last_position),
       settled_(earlier_.settled),
       samples_(earlier_.samples) {
+  for (const LineRange range : earlier_.retry) {
+    progress_size_ += has_range(earlier_.spans, range) ? 1 : range.last - range.first + 1;
+  }
   if (paths.options().success) {
     success_.emplace(paths, *paths.options().success, earlier_.inputs, paths.options().drafts);
   }
@@ -71,7 +75,8 @@ void Ledger::book(const Row& row) {
     join(in_doubt_, lines);
   }
   if (!row.settled() || row.state == State::rejected || row.deferred) {
-    retry_.push_back(lines);
+    add_retry(retry_, spans_, lines);
+    ++progress_size_;
   } else if (row.state != State::ignored) {
     settled_.add(row);
   }
@@ -162,8 +167,12 @@ Progress Ledger::progress(base::Position horizon) const {
   // Pending rows after the last settled one need no entry: the next run goes on from there.
   progress.retry.assign(retry_.begin(),
                         std::ranges::upper_bound(retry_, last_position_, {}, &LineRange::first));
-  const LineSet untouched = after(earlier_.retry, booked_through_);
-  progress.retry.insert(progress.retry.end(), untouched.begin(), untouched.end());
+  if (!progress.retry.empty() && !has_range(spans_, progress.retry.back())) {
+    progress.retry.back().last = std::min(progress.retry.back().last, last_position_);
+  }
+  progress.spans = spans_;
+  std::ranges::copy(after(earlier_.retry, booked_through_), std::back_inserter(progress.retry));
+  std::ranges::copy(after(earlier_.spans, booked_through_), std::back_inserter(progress.spans));
 
   progress.in_doubt = in_doubt_;
   if (horizon > booked_through_) {

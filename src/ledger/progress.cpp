@@ -5,6 +5,7 @@
 #include <charconv>
 #include <chrono>
 #include <unordered_map>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kPlainVersion = 1;
 constexpr int kModesVersion = 2;
+constexpr std::size_t kPieceBytes = std::size_t{64} << 10U;
 constexpr std::array<std::string_view, 3> kRewrites = {"nothing", "fields", "keys"};
 
 // JSON readers that hold numbers as doubles would damage 64 bits.
@@ -68,13 +70,22 @@ class PositionCodec {
   }
 
   // Straight to text, since there may be millions.
-  void append_starts(std::string& text, const LineSet& ranges) const {
-    text += '[';
-    for (const LineRange& range : ranges) {
-      text += &range == ranges.data() ? "" : ",";
-      text += inputs_.size() > 1 ? dump(write(range.first)) : std::to_string(range.first);
+  void write_retry_starts(const Progress& progress,
+                          const std::function<void(std::string_view)>& sink) const {
+    std::string text = "[";
+    const char* separator = "";
+    for (const LineRange range : progress.retry) {
+      const base::Position last = has_range(progress.spans, range) ? range.first : range.last;
+      for (base::Position start = range.first; start <= last; ++start) {
+        text += std::exchange(separator, ",");
+        text += inputs_.size() > 1 ? dump(write(start)) : std::to_string(start);
+        if (text.size() >= kPieceBytes) {
+          sink(text);
+          text.clear();
+        }
+      }
     }
-    text += ']';
+    sink(text + ']');
   }
 
   [[nodiscard]] LineRange read_range(const Json& range) const {
@@ -187,6 +198,9 @@ Progress read_progress(const Json& json) {
     progress.drafts = json.at("drafts").get<std::vector<std::string>>();
   }
   tidy(progress.retry);
+  for (const LineRange record : std::exchange(progress.retry, {})) {
+    add_retry(progress.retry, progress.spans, record);
+  }
   tidy(progress.in_doubt);
   return progress;
 }
@@ -203,11 +217,23 @@ void Progress::unsettle() {
   end_reached = false;
   last_position = 0;
   retry.clear();
+  spans.clear();
   settled = {};
   acknowledged.clear();
 }
 
-std::string to_json(const Progress& progress) {
+void add_retry(LineSet& retry, LineSet& spans, LineRange lines) {
+  if (lines.last != lines.first) {
+    spans.push_back(lines);
+    retry.push_back(lines);
+  } else if (!spans.empty() && spans.back() == retry.back()) {
+    retry.push_back(lines);
+  } else {
+    join(retry, lines);
+  }
+}
+
+void write_json(const Progress& progress, const std::function<void(std::string_view)>& write) {
   const PositionCodec codec(progress.inputs);
   const bool plain = progress.emptied_by.empty() && progress.staging.empty();
   Json json = {{"version", plain ? kPlainVersion : kModesVersion},
@@ -217,7 +243,7 @@ std::string to_json(const Progress& progress) {
                {"lastPosition", codec.write(progress.last_position)}};
   Json spans = Json::array();
   for (const LineRange range : progress.retry) {
-    if (range.last != range.first) {
+    if (has_range(progress.spans, range)) {
       spans.push_back(codec.write(range));
     }
   }
@@ -237,16 +263,18 @@ std::string to_json(const Progress& progress) {
   }
 
   // A key on each line, as people read and edit it, without a line for every position.
-  std::string text = "{";
+  std::string text;
+  char separator = '{';
   for (const auto& [key, value] : json.items()) {
-    text += fmt::format("{}\n  \"{}\": ", text.size() == 1 ? "" : ",", key);
+    text += fmt::format("{}\n  \"{}\": ", std::exchange(separator, ','), key);
     if (key == "retryPositions") {
-      codec.append_starts(text, progress.retry);
+      write(std::exchange(text, {}));
+      codec.write_retry_starts(progress, write);
     } else {
       text += dump(value);
     }
   }
-  return text += "\n}\n";
+  write(text + "\n}\n");
 }
 
 Progress parse_progress(std::string_view json, std::string_view path) {

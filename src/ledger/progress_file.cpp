@@ -59,7 +59,7 @@ fs::path write_beside(const fs::path& path, const Progress& progress) {
   fs::path temporary = path.string() + ".tmp";
   try {
     base::File file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write(to_json(progress));
+    write_json(progress, [&](std::string_view piece) { file.write(piece); });
     file.sync();
   } catch (const base::Error&) {
     ::unlink(temporary.c_str());

@@ -33,7 +33,7 @@ class Ledger {
   // The progress as it would have to be found after a crash now, if rows up to `horizon` were sent.
   [[nodiscard]] Progress progress(base::Position horizon) const;
   // The number of entries that a save of the progress has to write.
-  [[nodiscard]] std::size_t progress_size() const { return retry_.size() + earlier_.retry.size(); }
+  [[nodiscard]] std::size_t progress_size() const { return progress_size_; }
 
   // The last line that this run has booked; the earlier progress speaks for those after it.
   [[nodiscard]] base::Position booked_through() const { return booked_through_; }
@@ -68,6 +68,8 @@ class Ledger {
   base::Position booked_through_ = 0;
   base::Position last_position_;
   LineSet retry_;
+  LineSet spans_;
+  std::size_t progress_size_ = 0;
   LineSet in_doubt_;
   Fingerprint settled_;
   std::vector<std::uint64_t> samples_;

@@ -27,6 +27,11 @@ inline bool overlaps(const LineSet& set, LineRange range) {
   return found != set.end() && found->first <= range.last;
 }
 
+inline bool has_range(const LineSet& set, LineRange range) {
+  const auto found = range_from(set, range.last);
+  return found != set.end() && *found == range;
+}
+
 // Adds a range that starts no earlier than the last one, joining the two if they touch.
 inline void join(LineSet& set, LineRange range) {
   if (!set.empty() && range.first <= set.back().last + 1) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <ctime>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,8 +37,10 @@ struct Progress {
   std::string dump_time;
   bool end_reached = false;
   base::Position last_position = 0;
-  // The records up to last_position that are not done with, a range each.
+  // The lines up to last_position that are not done with. A range is a run of one-line records,
+  // unless it is also in `spans`, and so one record of several lines.
   LineSet retry;
+  LineSet spans;
   // Where records that are not done with may be on the server all the same.
   LineSet in_doubt;
 
@@ -72,7 +75,11 @@ struct Progress {
   void unsettle();
 };
 
-[[nodiscard]] std::string to_json(const Progress& progress);
+// Adds the record on `lines`, which come after all others, to Progress::retry and spans.
+void add_retry(LineSet& retry, LineSet& spans, LineRange lines);
+
+// Hands the text over in pieces, since it may list millions of lines.
+void write_json(const Progress& progress, const std::function<void(std::string_view)>& write);
 // Throws base::Error, naming `path`.
 [[nodiscard]] Progress parse_progress(std::string_view json, std::string_view path);
 
