@@ -8,6 +8,7 @@
 #include "ttbulk/batch/backoff.hpp"
 #include "ttbulk/io/archives.hpp"
 #include "ttbulk/io/spool.hpp"
+#include "ttbulk/job/tables.hpp"
 
 namespace ttbulk::job {
 namespace {
@@ -65,7 +66,9 @@ void Run::prepare(const target::Description& target) {
 void Run::check_archives() const {
   // Under --limit, the first rows of a large archive are wanted at once.
   if (!options.reader.limit) {
-    io::check_archives(inputs, [this] { return loop.interrupted(); });
+    const auto stopping = [this] { return loop.interrupted(); };
+    io::check_archives(inputs, stopping);
+    io::check_archives(unchecked_archives(options, inputs), stopping);
   }
 }
 

@@ -91,7 +91,8 @@ class Starter {
     const Survey found = survey(start);
     const bool changed = binding && found.settled != earlier.settled;
     // Rows that have moved are found again by their keys.
-    const bool goes_by_key = source.live && !source.key.empty() && !start.progress.generates_keys;
+    const bool goes_by_key = source.live && !source.key.empty() && !start.progress.generates_keys &&
+                             !options_.mode.atomic;
     if (source.live && !goes_by_key) {
       check_live_source(start.progress, changed);
     }

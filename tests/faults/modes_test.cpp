@@ -129,11 +129,11 @@ ROUTE_CASE("a resume does not truncate again",
            routes({Route::box, Route::box_no_eval, Route::crud, Route::direct})) {
   const Trial trial(proxied_deployment(route), route, {.rows = 15000});
   trial.start_until(Fault::stall, {"--truncate"})->kill();
-  trial.deployment.on_masters("box.space._truncate:on_replace(function() error('again') end)");
-  const Result result = trial.run_job({"--truncate"});
-  trial.deployment.on_masters(
-      "box.space._truncate:on_replace(nil, box.space._truncate:on_replace()[1])");
-  trial.expect_complete(result);
+  trial.on_masters(R"(
+    box.space._truncate:on_replace(function(_, row)
+      assert(row == nil or row[1] ~= space.id, 'truncated again')
+    end))");
+  trial.expect_complete(trial.run_job({"--truncate"}));
 }
 
 ROUTE_CASE("a new input after a killed refresh is a new refresh", eval_routes()) {
