@@ -116,6 +116,15 @@ POSTGRES_CASE("generated keys resume only on the user's word") {
   CHECK(job.count() == kRows);
 }
 
+POSTGRES_CASE("a scheduled refresh follows the table") {
+  Job job;
+  job.more = GENERATE(Strings{"--truncate"}, Strings{"--atomic", "--operation=replace"});
+  expect(job.run(job.flags()), {.imported = kRows});
+  Job::change("update live set v = 'changed' where id = 4");
+  expect(job.run(job.flags()), {.imported = kRows});
+  job.expect_verified(job.source);
+}
+
 POSTGRES_CASE("another table does not continue a job") {
   Job job;
   job.kill_midway();
