@@ -92,6 +92,23 @@ TEST_CASE("nothing is written unless every table is whole and has its space") {
          {.imported = 3});
 }
 
+TEST_CASE("damage in the middle of a large chunk is found before the first row is written") {
+  Shop shop;
+  shop.dump.extension = "tsv.gz";
+  shop.dump.tables[2] = {.name = shop.last,
+                         .chunks = chunks_of({"0\ta\n", numbered_rows(1, 20'000)})};
+  write_dump(shop.dir, shop.dump);
+  const std::string name = "dump/shop@" + shop.last + "@@1.tsv.gz";
+  std::string bytes = shop.dir.read(name);
+  bytes.at(bytes.size() / 2) ^= 1;
+  shop.dir.write(name, bytes);
+  expect(shop.load({"--create"}), {.exit = 1, .says = {name, "corrupt"}});
+  CHECK_FALSE(shop.has(shop.first));
+  shop.servers.create_space({.name = shop.last});
+  expect(shop.load({shop.last}), {.exit = 1, .says = {name, "corrupt"}});
+  CHECK(shop.servers.count(shop.last) == 0);
+}
+
 TEST_CASE("one of several schemas is chosen") {
   Shop shop;
   shop.dump.tables[0].schema = "other";
