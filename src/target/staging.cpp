@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lua/move_rows.hpp"
 #include "lua/staging.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/schema/lua.hpp"
@@ -96,7 +97,9 @@ std::string client_obstacle(const Description& real) {
 }  // namespace
 
 std::vector<Answer> Staging::call(std::string_view function, const std::string& arguments) {
-  return masters_.call(lua::staging, function, arguments);
+  const std::string module = fmt::format(
+      "return (function(...) {} end)(..., (function() {} end)())", lua::staging, lua::move_rows);
+  return masters_.call(module, function, arguments);
 }
 
 Staging::State Staging::state() {

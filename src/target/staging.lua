@@ -1,14 +1,13 @@
--- An all-or-nothing load, on one master. Takes space_admin.lua's table, and returns one like it.
+-- An all-or-nothing load, on one master. Takes the tables of space_admin.lua and move_rows.lua,
+-- and returns one like them.
 --
 -- Rows wait in one space. Another holds a label, {0, plan, phase}, and a mark for each bucket whose
 -- rows are committed; a plain instance counts as bucket 1. Both are sharded like the target, so a
 -- bucket that moves takes its old rows, its staged rows and its mark along. The phase is 'loading',
 -- then 'sealed', and from this master's first commit 'begun'.
-local admin = ...
+local admin, mover = ...
 
 local digest = require('digest')
-local fiber = require('fiber')
-local key_def = require('key_def')
 local msgpack = require('msgpack')
 
 local staging = {}
@@ -126,13 +125,6 @@ function staging.create(name, plan, script)
     return admin.sharding_after(name, box.space[rows_name(name)])
 end
 
-local function key_extractor(index)
-    local definition = key_def.new(index.parts)
-    return function(tuple)
-        return definition:extract_key(tuple)
-    end
-end
-
 -- The same for a line however often it is staged, though its key may come from a sequence.
 local function signature(target, tuple)
     local primary = target.index[0]
@@ -147,7 +139,7 @@ local function unique_lookups(target, replace)
     local lookups = {}
     for _, row in ipairs(box.space._vindex:select(target.id)) do
         local index = target.index[row[2]]
-        local plain, key_of = pcall(key_extractor, index)
+        local plain, key_of = pcall(mover.key_extractor, index)
         if index.unique and plain and row[5].func == nil and not (replace and index.id == 0) then
             table.insert(lookups, {index = index, key_of = key_of})
         end
@@ -178,7 +170,7 @@ function staging.guard(name, id, refusals)
     for _, refusal in ipairs(refusals) do
         refused[refusal[1]] = {code = refusal[2], reason = refusal[3]}
     end
-    local primary_key = key_extractor(target.index[0])
+    local primary_key = mover.key_extractor(target.index[0])
     local function check(_, tuple)
         if tuple == nil or rawget(box.session.storage, 'ttbulk') == nil then
             return
@@ -207,87 +199,6 @@ end
 -- The log is in order, so a master that is sealed has every staged row.
 function staging.seal(name, id)
     box.space[marks_name(name)]:replace({0, require_label(name, id)[2], 'sealed'})
-end
-
--- From 2.11 a fiber may run for only a second at a time. More is granted until it next yields.
-local function keep_running()
-    if fiber.set_slice ~= nil then
-        fiber.set_slice(3600)
-    end
-end
-
--- Returns a function that tries a statement and, if the row is at fault, returns the error.
-local function attempter(condition_codes)
-    local is_condition = {}
-    for _, code in ipairs(condition_codes) do
-        is_condition[code] = true
-    end
-    local can_blame_row = {ClientError = true, CustomError = true, LuajitError = true}
-    return function(statement, space, argument)
-        keep_running()
-        local ok, err = pcall(statement, space, argument)
-        if not ok and (is_condition[err.code] or not can_blame_row[err.base_type or err.type]) then
-            error(err, 0)
-        end
-        return not ok and err or nil
-    end
-end
-
--- A row may be in the way of another only until its own turn, by a unique or a foreign key.
-local function retry(failures, attempt, target)
-    repeat
-        local before = failures
-        failures = {}
-        for number = #before, 1, -1 do
-            local failure = before[number]
-            failure.error = attempt(failure.statement, target, failure.argument)
-            failures[#failures + 1] = failure.error and failure
-        end
-    until #failures == #before
-    return failures
-end
-
--- Rows that stay are replaced rather than deleted, so that what refers to them is never broken.
--- Returns the statements that failed.
-local function move_rows(target, rows, plan, is_wanted, attempt)
-    local primary_key = key_extractor(target.index[0])
-    local failures = {}
-    local function run(statement, argument)
-        local err = attempt(statement, target, argument)
-        if err ~= nil then
-            table.insert(failures, {statement = statement, argument = argument, error = err})
-        end
-    end
-
-    local gone = {}
-    if plan.clear then
-        for _, old in target:pairs() do
-            keep_running()
-            local key = is_wanted(old) and primary_key(old)
-            local staged = key and rows:get(key)
-            if key and not (staged and is_wanted(staged)) then
-                table.insert(gone, key)
-            end
-        end
-    end
-    for _, key in ipairs(gone) do
-        run(target.delete, key)
-    end
-    local overwrites = plan.clear or plan.replace
-    for _, tuple in rows:pairs() do
-        if is_wanted(tuple) then
-            run(overwrites and target.replace or target.insert, tuple)
-        end
-    end
-
-    failures = retry(failures, attempt, target)
-    -- What is left of the duplicates are rows that trade unique values among themselves.
-    for _, failure in ipairs(overwrites and failures or {}) do
-        if failure.statement == target.replace and failure.error.code == box.error.TUPLE_FOUND then
-            attempt(target.delete, target, primary_key(failure.argument))
-        end
-    end
-    return retry(failures, attempt, target)
 end
 
 local function list_refusals(target, failures)
@@ -339,7 +250,11 @@ local function transact(name, label, held, condition_codes)
         local function is_wanted(tuple)
             return not field or wanted[tuple[field]]
         end
-        local failures = move_rows(target, rows, plan, is_wanted, attempter(condition_codes))
+        local failures = mover.move_rows(target, rows, is_wanted, condition_codes, {
+            clear = plan.clear,
+            overwrite = plan.clear or plan.replace,
+            skip_same = target.engine == 'memtx' and not admin.has_triggers(target),
+        })
         result.refusals = list_refusals(target, failures)
     end
     for bucket in pairs(wanted) do
