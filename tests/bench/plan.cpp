@@ -106,10 +106,13 @@ std::vector<Section> all_sections() {
   };
   const Work truncating{.name = "--truncate", .before = Before::same_keys, .empties = true};
   const Work refreshing{.name = "--atomic --truncate",
-                        .flags = {"--atomic"},
+                        .flags = {"--atomic", "--verbose"},
                         .before = Before::same_keys,
                         .empties = true};
-  const Work adding{.name = "--atomic", .flags = {"--atomic"}};
+  Work repeating = refreshing;
+  repeating.name += ", the same rows";
+  repeating.before = Before::finished_job;
+  const Work adding{.name = "--atomic", .flags = {"--atomic", "--verbose"}};
 
   const Work from_s3{.name = "S3 on loopback", .source = Source::s3};
   const Format chunk{
@@ -190,6 +193,11 @@ std::vector<Section> all_sections() {
         {truncating, plain, 0, Measure::time},
         {adding, plain, 0, Measure::time},
         {refreshing, plain, 0, Measure::time}}},
+      {"pause",
+       "The pause of --atomic",
+       {{adding, {}, 0, Measure::step},
+        {refreshing, {}, 0, Measure::step},
+        {repeating, {}, 0, Measure::step}}},
       {"sources",
        "Other sources",
        {{from_s3, plain, 1.3, Measure::time},

@@ -16,6 +16,7 @@ enum class Measure {
   memory,      // Peak MiB, with no peer: at most.
   growth,      // Peak memory over the peer's: at most.
   delay,       // A concurrent reader's p99, in milliseconds: at most.
+  step,        // The time of --atomic's step, with no peer.
 };
 
 // One row of a table.

@@ -30,6 +30,8 @@ double figure_of(const Series& series, Measure measure) {
     case Measure::memory:
     case Measure::growth:
       return series.median(&Sample::peak_mib);
+    case Measure::step:
+      return series.median(&Sample::step_seconds);
     case Measure::delay:
       break;
   }

@@ -183,6 +183,10 @@ class Trial {
     }
     const test::Result result(test::run(command));
     record(result);
+    constexpr std::string_view kStepNote = "the step took ";
+    if (const auto note = result.err.find(kStepNote); note != std::string::npos) {
+      sample_.step_seconds = std::stod(result.err.substr(note + kStepNote.size()));
+    }
 
     const bool stores = !dry && (expected_.rows == 0 || work_.replace || work_.empties);
     const test::Summary& summary = result.summary;

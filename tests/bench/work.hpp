@@ -62,6 +62,7 @@ struct Sample {
   double cpu_seconds = 0;  // These two are for loaders that are processes of their own.
   double peak_mib = 0;
   double p99_ms = 0;
+  double step_seconds = 0;  // Of an --atomic import with --verbose.
 };
 
 // Does the work once, on servers started for it. Throws unless they then hold the right rows.
