@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ttbulk VERSION 0.1.0 DESCRIPTION "Bulk loader for Tarantool" LANGUAGES CXX)
+project(ttbulk VERSION 0.2.0 DESCRIPTION "Bulk loader for Tarantool" LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -65,14 +65,11 @@ ttbulk_part(batch ttbulk_target)
 ttbulk_part(ledger ttbulk_base nlohmann_json::nlohmann_json)
 ttbulk_part(job ttbulk_infer ttbulk_batch ttbulk_ledger)
 ttbulk_part(cli ttbulk_job CLI11::CLI11 tomlplusplus::tomlplusplus)
-# Flags are parsed once, and CLI11 is slow to optimise.
-target_compile_options(ttbulk_cli PRIVATE -O0)
 
 add_executable(ttbulk src/cli/main.cpp)
 target_link_libraries(ttbulk PRIVATE ttbulk_cli ttbulk_warnings)
 target_compile_definitions(ttbulk PRIVATE TTBULK_VERSION="${PROJECT_VERSION}")
 target_include_directories(ttbulk PRIVATE src)
-target_compile_options(ttbulk PRIVATE -O0)
 
 include(cmake/Packaging.cmake)
 
