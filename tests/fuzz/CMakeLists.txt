@@ -1,1 +1,28 @@
-# Fuzz targets.
+# Each NAME_fuzz.cpp is a program, fuzz_NAME. It is a libFuzzer where the build is instrumented for
+# that, and otherwise only replays the inputs in the folders that it is given.
+add_library(fuzz_harness STATIC harness.cpp records.cpp)
+target_include_directories(fuzz_harness PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_harness PUBLIC ttbulk_reader ttbulk_warnings)
+if(TTBULK_SANITIZE MATCHES fuzzer-no-link)
+  target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_harness PRIVATE replay.cpp)
+  target_compile_options(fuzz_harness PUBLIC -O0)
+endif()
+
+add_custom_target(fuzzers)
+function(ttbulk_fuzzer name)
+  add_executable(fuzz_${name} ${name}_fuzz.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_harness ${ARGN})
+  add_dependencies(fuzzers fuzz_${name})
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+endfunction()
+
+ttbulk_fuzzer(csv)
+ttbulk_fuzzer(escaped)
+ttbulk_fuzzer(fixed)
+ttbulk_fuzzer(json)
+ttbulk_fuzzer(msgpack)
+ttbulk_fuzzer(value ttbulk_value)
+ttbulk_fuzzer(iproto ttbulk_target test_support)
+ttbulk_fuzzer(progress ttbulk_ledger)
