@@ -78,6 +78,16 @@ void expect_within(std::string_view text, const Strings& parts, Here here) {
   check(find_missing(std::string(text), parts), here, std::string(text.substr(0, 4000)));
 }
 
+void expect_memory_below(const Outcome& outcome, std::size_t mebibytes, Here here) {
+#ifdef TTBULK_SANITIZED
+  constexpr bool measurable = false;
+#else
+  constexpr bool measurable = true;
+#endif
+  const std::size_t peak = outcome.peak_rss_kib >> 10U;
+  check(measurable && peak >= mebibytes ? fmt::format("it took {} MiB", peak) : "", here);
+}
+
 void on_each(const std::vector<Route>& wanted, void (*body)(Route)) {
   for (const Route route : wanted) {
     DYNAMIC_SECTION("route " << route) { body(route); }

@@ -38,6 +38,8 @@ void expect_equal(const std::string& actual, std::string_view expected, Here her
 void expect_equal(const std::vector<long>& actual, const std::vector<long>& expected,
                   Here here = {});
 void expect_within(std::string_view text, const Strings& parts, Here here = {});
+// Skipped under a sanitizer, which takes memory of its own.
+void expect_memory_below(const Outcome& outcome, std::size_t mebibytes, Here here = {});
 
 // Runs `body` in a section of its own for each route.
 void on_each(const std::vector<Route>& wanted, void (*body)(Route));

@@ -12,6 +12,12 @@ bool is_in_order(const ledger::LineSet& set) {
          std::ranges::adjacent_find(set, overlap) == set.end();
 }
 
+std::string to_json(const ledger::Progress& progress) {
+  std::string json;
+  ledger::write_json(progress, [&](std::string_view piece) { json += piece; });
+  return json;
+}
+
 }  // namespace
 
 void run(Case input) {
@@ -24,12 +30,13 @@ void run(Case input) {
   require(is_in_order(progress.retry) && is_in_order(progress.in_doubt),
           "ranges ascend and do not overlap");
 
-  const std::string json = ledger::to_json(progress);
+  const std::string json = to_json(progress);
   const ledger::Progress again = ledger::parse_progress(json, "progress.json");
   require(again.last_position == progress.last_position && again.retry == progress.retry &&
-              again.in_doubt == progress.in_doubt && again.settled == progress.settled,
+              again.spans == progress.spans && again.in_doubt == progress.in_doubt &&
+              again.settled == progress.settled,
           "saving changes no line's fate", json);
-  require(ledger::to_json(again) == json, "what was saved reads back", json);
+  require(to_json(again) == json, "what was saved reads back", json);
 }
 
 }  // namespace ttbulk::fuzz
