@@ -51,7 +51,7 @@ endfunction()
 ttbulk_part(base spdlog::spdlog fmt::fmt simdjson::simdjson
   ttbulk_header_libraries PkgConfig::XXHASH Threads::Threads)
 ttbulk_part(io ttbulk_base ZLIB::ZLIB PkgConfig::ZSTD OpenSSL::Crypto
-  $<$<BOOL:${TTBULK_HTTP}>:CURL::libcurl>)
+  $<$<BOOL:${TTBULK_HTTP}>:CURL::libcurl> $<$<BOOL:${TTBULK_HTTP}>:pugixml::pugixml>)
 ttbulk_part(database ttbulk_io nlohmann_json::nlohmann_json
   $<$<BOOL:${TTBULK_POSTGRES}>:PkgConfig::LIBPQ>)
 ttbulk_part(schema ttbulk_base)

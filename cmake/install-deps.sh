@@ -10,7 +10,8 @@ packages=(
   g++ cmake ninja-build pkgconf
   libasio-dev libcctz-dev libcli11-dev libfast-float-dev libfccp-dev libfmt-dev libhwy-dev
   libluajit-5.1-dev libmsgpack-cxx-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev
-  libcurl4-openssl-dev libpq-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev tzdata zlib1g-dev
+  libcurl4-openssl-dev libpq-dev libpugixml-dev libtomlplusplus-dev libzstd-dev
+  nlohmann-json3-dev tzdata zlib1g-dev
 )
 for group in "$@"; do
   case $group in

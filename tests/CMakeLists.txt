@@ -34,6 +34,9 @@ target_compile_definitions(test_support PUBLIC
 
 add_library(test_expect STATIC expect.cpp)
 target_link_libraries(test_expect PUBLIC test_main test_support PRIVATE ttbulk_warnings)
+if(TTBULK_SANITIZE)
+  target_compile_definitions(test_expect PRIVATE TTBULK_SANITIZED)
+endif()
 
 # Each of these folders runs ttbulk against real servers.
 set(suites import faults formats types scan create modes shipping)
@@ -59,10 +62,16 @@ endforeach()
 
 # ctest hides what a passing suite prints, so one case of each optional kind also stands alone, and
 # shows in the summary when this machine cannot run that kind.
-add_test(NAME real_crud_and_vshard COMMAND test_import examples/cluster)
-add_test(NAME public_corpus COMMAND test_import "airports.csv*")
-set_tests_properties(real_crud_and_vshard PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
-set_tests_properties(public_corpus PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: the public")
+function(show_if_skipped name suite case)
+  if(suite IN_LIST suites)
+    add_test(NAME ${name} COMMAND test_${suite} ${case})
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ${ARGN}")
+  endif()
+endfunction()
+show_if_skipped(real_crud_and_vshard import examples/cluster)
+show_if_skipped(public_corpus import "airports.csv*" "the public")
+show_if_skipped(real_postgresql postgres "another table does not continue a job")
+show_if_skipped(real_s3 remote "an S3 object loads*")
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)

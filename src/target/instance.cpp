@@ -73,11 +73,12 @@ schema::Space require_local_space(iproto::Connection& connection, const std::str
                                   const Options& options) {
   auto space = describe_local_space(connection, name);
   if (!space) {
+    const std::string nearest = base::suggestion(name, local_space_names(connection));
     throw base::Error(
         fmt::format("space {} does not exist on {}, or user {} has no access to it{}",
                     base::quoted(name), connection.name(),
                     base::quoted(options.addresses.front().credentials.user.value_or("guest")),
-                    base::suggestion(name, local_space_names(connection))));
+                    nearest.empty() ? "; import --create makes a space from its input" : nearest));
   }
   return std::move(*space);
 }
