@@ -106,14 +106,23 @@ class AtomicLoad {
     }
     run_.result.route = staged_->description().route;
     Start top = start(*staged_);
+    if (!reserved_keys_.empty()) {
+      top.progress.reserved_keys = std::move(reserved_keys_);
+    }
+    CutFinder cuts;
+    top.witness = [&](std::span<const base::Row> rows) {
+      std::ranges::for_each(rows, [&](const base::Row& row) { cuts.add(row); });
+    };
     run_.file.hold_back();
     run_.result.error.clear();
     const bool complete = run_.load(std::move(top), *staged_, true);
     draft_ = run_.file.take_held();
+    reserved_keys_ = std::exchange(draft_.reserved_keys, {});
     draft_.staging = masters_.run_id();
     draft_.drafts = run_.result.success_files;
     if (complete && plan_.clear) {
-      run_.check_not_empty(run_.result.counters.imported);
+      cuts.check(run_.inputs);
+      run_.check_not_empty(run_.result.counters);
     }
     return complete;
   }
@@ -154,6 +163,8 @@ class AtomicLoad {
   Staging staging_;
   std::unique_ptr<target::Target> staged_;
   std::vector<Refusal> refused_;
+  // A line keeps its key from round to round, so that a refusal hits no other line like it.
+  std::vector<base::KeyBlock> reserved_keys_;
   ledger::Progress draft_;
   bool stepping_ = false;
   bool committed_ = false;

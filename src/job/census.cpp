@@ -60,6 +60,7 @@ class Taker {
     if (failure_) {
       std::rethrow_exception(failure_);
     }
+    census_.rows = rows_;
     census_.clues.resize(slots_.size());
     for (const auto& [file, clues] : by_file_) {
       for (std::size_t slot = 0; slot < clues.size(); ++slot) {
@@ -91,7 +92,7 @@ class Taker {
         hand_in(share);
         if (observer) {
           ledger::Counters counters;
-          counters.imported = rows_;
+          counters.pending = rows_;
           observer(counters, input_.fraction_read());
         }
       }
@@ -166,6 +167,16 @@ class Taker {
     }
     census_.surplus_columns = std::max(census_.surplus_columns,
                                        share.widest - std::min(share.widest, space_.fields.size()));
+    for (const convert::Fault& fault : share.tuples.faults) {
+      const base::Position position = base::position_of(share.records.source->origin.index,
+                                                        share.records.records[fault.record].line);
+      if (fault.kind != convert::Fault::Kind::filtered) {
+        census_.rejected.add(position, fault.reason);
+      }
+      if (fault.reason.ends_with("--encoding")) {
+        census_.undecoded.add(position, fault.reason);
+      }
+    }
     if (repeats || known.empty() || known.front().has_null(schema::Type::string)) {
       census_.first_values.reset();
     }
@@ -198,6 +209,13 @@ class Taker {
 };
 
 }  // namespace
+
+void Unread::add(base::Position position, const std::string& why) {
+  if (rows++ == 0 || position < first) {
+    first = position;
+    reason = why;
+  }
+}
 
 Census take_census(const ImportOptions& options, const std::vector<std::string>& inputs,
                    const infer::Draft& draft, bool seeks_key, const std::stop_token& stop,

@@ -11,6 +11,15 @@
 
 namespace ttbulk::job {
 
+// Rows of which a design learns nothing.
+struct Unread {
+  std::uint64_t rows = 0;
+  base::Position first = 0;
+  std::string reason;
+
+  void add(base::Position position, const std::string& why);
+};
+
 // What one reading of the whole input, into a draft's trial space, has found.
 struct Census {
   // One for each slot.
@@ -18,6 +27,10 @@ struct Census {
   // What the draft lacks, the keys in sorted order. If it grows by them, the rest is of no use.
   std::vector<std::string> unknown_keys;
   std::size_t surplus_columns = 0;
+  std::uint64_t rows = 0;
+  Unread rejected;
+  // Those of them that are not UTF-8.
+  Unread undecoded;
   // Of the first slot, unless one is null or known to repeat. A value that is only spelled has a
   // `tuple`.
   std::optional<Spill> first_values;

@@ -64,11 +64,29 @@ void FileStamps::check() const {
   }
 }
 
+void CutFinder::add(const Row& row) {
+  if (!row.lacks_line_ending) {
+    last_whole_ = row.position;
+  } else if (row.state == State::rejected && row.tuple.empty() && last_whole_ &&
+             base::file_of(*last_whole_) == base::file_of(row.position)) {
+    cut_ = row.position;
+  }
+}
+
+void CutFinder::check(const std::vector<std::string>& inputs) const {
+  if (cut_) {
+    throw base::Error(fmt::format(
+        "the input seems cut short, as it ends inside the bad row on line {} (if it is whole, end "
+        "that line with a line break)",
+        base::position_text(*cut_, inputs)));
+  }
+}
+
 Check::Check(Run& run, const target::Description& target, std::optional<ledger::Progress> earlier,
              bool keep_rows)
     : run_(run),
       earlier_(std::move(earlier)),
-      start_(open_start(run.options, target, new_progress(run.inputs), run.loop)),
+      start_(open_start(run.options, target, new_progress(run.inputs), run.loop, false)),
       rejects_(target, false, run.file.directory()),
       indexes_(foreseeable_indexes(run.options, target)) {
   if (keep_rows) {
@@ -85,6 +103,7 @@ Check::Check(Run& run, const target::Description& target, std::optional<ledger::
     }
     for (Row& row : chunk->rows) {
       whole_.add(row);
+      cuts_.add(row);
       last_position_ = row.position;
       if (earlier_ && earlier_->is_settled(row.position)) {
         settled_earlier_.add(row);
@@ -171,7 +190,7 @@ bool Check::passes() {
 
 Start Check::start(const target::Description& target) {
   if (!start_.parked) {
-    return open_start(run_.options, target, start_.progress, run_.loop);
+    return open_start(run_.options, target, start_.progress, run_.loop, true);
   }
   start_.parked->key_for(target, run_.options.batch);
   start_.progress.binding->server = target.identity;

@@ -23,6 +23,21 @@ class FileStamps {
   std::vector<std::string> stamps_;
 };
 
+// Finds a file that stops inside a row. No error budget covers that, as any number of rows may be
+// missing after it.
+class CutFinder {
+ public:
+  // Takes every row, in order.
+  void add(const base::Row& row);
+  // Throws if there was such a file.
+  void check(const std::vector<std::string>& inputs) const;
+
+ private:
+  // The last row that had a line ending. Where none has, as in a JSON array, that tells nothing.
+  std::optional<base::Position> last_whole_;
+  std::optional<base::Position> cut_;
+};
+
 // A pass over the whole input that writes nothing, before anything is done that cannot be undone.
 class Check {
  public:
@@ -36,7 +51,9 @@ class Check {
   // Whether an import would get to the end. If not, reports the rejected rows as one would.
   [[nodiscard]] bool passes();
 
-  [[nodiscard]] std::uint64_t good_rows() const { return counters_.pending; }
+  // Good rows count as pending.
+  [[nodiscard]] const ledger::Counters& counters() const { return counters_; }
+  [[nodiscard]] const CutFinder& cuts() const { return cuts_; }
   [[nodiscard]] std::uint64_t tuple_bytes() const { return tuple_bytes_; }
   [[nodiscard]] const ledger::Fingerprint& fingerprint() const { return whole_; }
 
@@ -50,9 +67,9 @@ class Check {
   std::optional<ledger::Progress> earlier_;
   Start start_;
   Parking rejects_;
+  CutFinder cuts_;
   // The unique indexes in which a repeat can be foreseen; null for the others.
   std::vector<const schema::Index*> indexes_;
-  // Good rows count as pending.
   ledger::Counters counters_;
   std::optional<base::Position> over_budget_;
   std::uint64_t tuple_bytes_ = 0;

@@ -11,6 +11,7 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/hash.hpp"
 #include "ttbulk/base/log.hpp"
+#include "ttbulk/base/text.hpp"
 #include "ttbulk/convert/converter.hpp"
 #include "ttbulk/infer/key.hpp"
 #include "ttbulk/io/open.hpp"
@@ -73,6 +74,7 @@ class Designer {
       tops_.push_back(top.source->declaration ? std::nullopt : std::optional(Top(top)));
     }
     Census census = read_rows(observer);
+    check_was_read(census);
     schema::Space space = draft_.settle(census.clues);
     if (space.fields.empty()) {
       throw base::Error("the input has no columns to make a space of");
@@ -119,6 +121,18 @@ class Designer {
           !draft_.drop_unused(census.clues)) {
         return census;
       }
+    }
+  }
+
+  // A space made from what is left would outlast the mistake, and take the mended input wrongly.
+  void check_was_read(const Census& census) const {
+    const Unread& unread = census.rejected.rows == census.rows ? census.rejected : census.undecoded;
+    if (unread.rows != 0 && (unread.rows == census.rows ||
+                             options_.batch.error_budget.is_exceeded(unread.rows, census.rows))) {
+      throw base::Error(
+          fmt::format("no space can be designed, as {} of {} cannot be read; line {}: {}",
+                      unread.rows, base::counted(census.rows, "row"),
+                      base::position_text(unread.first, inputs_), unread.reason));
     }
   }
 

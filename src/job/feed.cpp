@@ -21,6 +21,12 @@ convert::Stamp stamp_of(const ledger::Progress& progress) {
           progress.seed};
 }
 
+reader::Hints hints_of(const convert::Converter& converter, bool quiet) {
+  reader::Hints hints = converter.hints();
+  hints.quiet = quiet;
+  return hints;
+}
+
 void fill_rows(RowChunk& chunk, const reader::RecordChunk& records, bool digests) {
   chunk.rows.clear();
   chunk.rows.reserve(records.records.size());
@@ -96,13 +102,13 @@ struct Feed::Worker {
 };
 
 Feed::Feed(const ImportOptions& options, const target::Description& target,
-           ledger::Progress earlier, iproto::Loop& loop)
+           ledger::Progress earlier, iproto::Loop& loop, bool again)
     : options_(options),
       target_(target),
       earlier_(std::move(earlier)),
       loop_(loop),
       converter_(target.space, options.convert, stamp_of(earlier_)),
-      input_(earlier_.inputs, options.reader, converter_.hints(), stop_.get_token()) {
+      input_(earlier_.inputs, options.reader, hints_of(converter_, again), stop_.get_token()) {
   for (unsigned count = converter_.sequential() ? 1 : options.threads; count != 0; --count) {
     workers_.emplace_back([this] { work(stop_.get_token()); });
   }

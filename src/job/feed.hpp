@@ -24,8 +24,9 @@ namespace ttbulk::job {
 class Feed {
  public:
   // Rows that `earlier` has settled come out ignored, and those it left in doubt come out so.
+  // With `again`, the user has already been told what is assumed of the input.
   Feed(const ImportOptions& options, const target::Description& target, ledger::Progress earlier,
-       iproto::Loop& loop);
+       iproto::Loop& loop, bool again = false);
   ~Feed();
 
   // The next chunk, or null if there is none yet. Throws where the input failed.

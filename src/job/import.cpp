@@ -57,7 +57,7 @@ void run_stages(const ImportOptions& options, iproto::Loop& loop,
   }
   const auto target = connect(options, loop, result);
   run.check_archives();
-  run.load(find_start(options, inputs, *target, progress, loop), *target);
+  run.load(find_start(options, inputs, *target, progress, loop, false), *target);
   run.verify();
 }
 

@@ -47,6 +47,10 @@ class ModeImport {
       designed_.space =
           design_space(options_, run_.inputs, {masters_->version(), masters_->sharded()},
                        run_.interrupted, run_.observer);
+      stamps_->check();
+    } else if (mode_.create) {
+      base::notice(
+          fmt::format("space {} exists, and keeps its schema; --drop designs it anew", space_));
     }
     const bool creates_now = is_new_ ? !mode_.atomic : presence == Presence::in_part;
     if (creates_now && !mode_.drop) {
@@ -57,9 +61,6 @@ class ModeImport {
     } else if (mode_.truncate || mode_.drop) {
       refresh(presence == Presence::everywhere);
     } else if (mode_.schema_only) {
-      if (!designs) {
-        base::notice(fmt::format("space {} exists, and keeps its schema", space_));
-      }
       run_.result.ending = ImportResult::Ending::reached_end;
     } else {
       // Adding rows needs no claim, and others may do the same meanwhile.
@@ -104,8 +105,14 @@ class ModeImport {
   }
 
   void create() {
-    if (is_new_) {
+    if (is_new_ || mode_.truncate) {
       forget_progress();
+    } else if (const auto earlier = resume_ ? run_.file.load() : std::nullopt;
+               earlier && earlier->stored_any()) {
+      throw base::Error(fmt::format(
+          "cannot resume from {}: some masters lack space {}, and so any rows that it had there. "
+          "Nothing was written. Run without --progress, and with --on-exist=skip or --truncate",
+          run_.file.path().string(), space_));
     }
     run_.retrying(*masters_, [&] { masters_->create(designed_.space); });
     base::notice(fmt::format("created space {}", space_));
@@ -114,7 +121,8 @@ class ModeImport {
   Start resumed(target::Target& target) {
     resuming_options_ = options_;
     resuming_options_.resume = resume_;
-    Start start = find_start(resuming_options_, run_.inputs, target, run_.file, run_.loop);
+    Start start = find_start(resuming_options_, run_.inputs, target, run_.file, run_.loop,
+                             check_.has_value());
     if (!emptied_by().empty() && check_ && !start.progress.stored_any()) {
       throw base::Error(kChanged);
     }
@@ -146,7 +154,23 @@ class ModeImport {
     check_target(*earlier->binding, options_, target_->description(), run_.file);
     const bool same = earlier->emptied_by == emptied_by() && earlier->inputs == run_.inputs &&
                       (earlier->end_reached || !mode_.atomic);
-    return same ? earlier : std::nullopt;
+    return same && holds_rows_of(*earlier) ? earlier : std::nullopt;
+  }
+
+  // A master that has lost writes may have its old rows back, which only a new refresh removes.
+  bool holds_rows_of(const ledger::Progress& earlier) {
+    try {
+      target_->set_acknowledged(earlier.acknowledged);
+      target_->recover();
+    } catch (const target::LostWrites& loss) {
+      base::notice(fmt::format("{}; loading from the top", loss.what()));
+      target_->set_acknowledged({});
+      target_->recover();
+      return false;
+    }
+    bool empty = false;
+    run_.retrying(*masters_, [&] { empty = masters_->space_is_empty(); });
+    return !empty;
   }
 
   // What the input is converted for.
@@ -161,7 +185,8 @@ class ModeImport {
       return false;
     }
     if (!is_new_ && (mode_.truncate || mode_.drop) && !mode_.schema_only) {
-      run_.check_not_empty(check_->good_rows());
+      check_->cuts().check(run_.inputs);
+      run_.check_not_empty(check_->counters());
     }
     stamps_->check();
     return true;
@@ -197,6 +222,8 @@ class ModeImport {
   }
 
   void load_checked(target::Target& target) {
+    // So that a master which loses the emptying is found out, though no row has reached it.
+    target.set_acknowledged(masters_->vclocks());
     Start start = check_->start(target.description());
     start.progress.checked = check_->fingerprint();
     start.progress.emptied_by = emptied_by();
@@ -228,7 +255,7 @@ class ModeImport {
     if (!goes_on && check_ && !pass_check()) {
       return;
     }
-    target::Staging::Plan plan{.rows = check_ ? check_->good_rows() : 0,
+    target::Staging::Plan plan{.rows = check_ ? check_->counters().pending : 0,
                                .bytes = check_ ? check_->tuple_bytes() : 0};
     if (!goes_on) {
       plan.clear = !is_new_;
@@ -242,7 +269,8 @@ class ModeImport {
           Start start = goes_on && (!first || first->stored_any())
                             ? resumed(*target_)
                             : open_start(options_, staged.description(),
-                                         first.value_or(new_progress(run_.inputs)), run_.loop);
+                                         first.value_or(new_progress(run_.inputs)), run_.loop,
+                                         check_ || first);
           if (!start.progress.in_doubt.empty()) {
             throw base::Error(
                 "an earlier run has left rows in doubt; resume it without --atomic first, or run "

@@ -6,6 +6,7 @@
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/batch/backoff.hpp"
+#include "ttbulk/database/mysql_dump/dump.hpp"
 #include "ttbulk/io/archives.hpp"
 #include "ttbulk/io/spool.hpp"
 #include "ttbulk/job/tables.hpp"
@@ -110,8 +111,11 @@ void Run::retrying(target::Masters& masters, const std::function<void()>& work) 
   }
 }
 
-void Run::check_not_empty(std::uint64_t rows) const {
-  if (rows == 0 && !options.mode.allow_empty) {
+void Run::check_not_empty(const ledger::Counters& rows) const {
+  // A finished dump proves that a table with no rows had none.
+  const auto& dumped = options.reader.database.dumped;
+  const bool proven = rows.read() == 0 && dumped && !dumped->chunks.empty();
+  if (rows.imported + rows.pending == 0 && !proven && !options.mode.allow_empty) {
     throw base::Error(fmt::format(
         "the input has no rows to store, and --allow-empty is needed for that to empty space {}",
         base::quoted(options.target.space)));

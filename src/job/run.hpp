@@ -45,8 +45,9 @@ struct Run {
   void verify();
   // Repeats `work` after trouble that may pass, so it must be safe to repeat.
   void retrying(target::Masters& masters, const std::function<void()>& work);
-  // Refuses to let `rows` take the place of a space's rows if they are none, unless that was asked.
-  void check_not_empty(std::uint64_t rows) const;
+  // Refuses to let an input with no good row take the place of a space's rows, unless that was
+  // asked.
+  void check_not_empty(const ledger::Counters& rows) const;
 };
 
 }  // namespace ttbulk::job

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
@@ -69,8 +70,13 @@ struct Survey {
 class Starter {
  public:
   Starter(const ImportOptions& options, const std::vector<std::string>& inputs,
-          target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop)
-      : options_(options), inputs_(inputs), target_(target), file_(file), loop_(loop) {}
+          target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop, bool again)
+      : options_(options),
+        inputs_(inputs),
+        target_(target),
+        file_(file),
+        loop_(loop),
+        again_(again) {}
 
   Start from_the_top() { return open(new_progress(inputs_)); }
 
@@ -96,7 +102,8 @@ class Starter {
     if (source.live && !goes_by_key) {
       check_live_source(start.progress, changed);
     }
-    if (changed && !goes_by_key) {
+    // Keys lead back only to rows of the same database.
+    if (changed && (!goes_by_key || earlier.inputs != inputs_)) {
       start = {};
       return with_new_input(earlier, found);
     }
@@ -122,7 +129,8 @@ class Starter {
 
  private:
   Start open(Progress progress) {
-    return open_start(options_, target_.description(), std::move(progress), loop_);
+    return open_start(options_, target_.description(), std::move(progress), loop_,
+                      std::exchange(again_, true));
   }
 
   [[noreturn]] void refuse(std::string_view reason) const { refuse_to_resume(file_, reason); }
@@ -220,6 +228,7 @@ class Starter {
   target::Target& target_;
   ledger::ProgressFile& file_;
   iproto::Loop& loop_;
+  bool again_;
 };
 
 }  // namespace
@@ -235,9 +244,9 @@ Progress new_progress(std::vector<std::string> inputs) {
 }
 
 Start open_start(const ImportOptions& options, const target::Description& target, Progress progress,
-                 iproto::Loop& loop) {
+                 iproto::Loop& loop, bool again) {
   Start start;
-  start.feed = std::make_unique<Feed>(options, target, progress, loop);
+  start.feed = std::make_unique<Feed>(options, target, progress, loop, again);
   start.progress = std::move(progress);
   start.progress.start_time = ledger::timestamp_now();
   start.progress.binding = binding_of(options, target, start.feed->mapping());
@@ -263,8 +272,9 @@ void check_target(const ledger::Binding& earlier, const ImportOptions& options,
 }
 
 Start find_start(const ImportOptions& options, const std::vector<std::string>& inputs,
-                 target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop) {
-  Starter starter(options, inputs, target, file, loop);
+                 target::Target& target, ledger::ProgressFile& file, iproto::Loop& loop,
+                 bool again) {
+  Starter starter(options, inputs, target, file, loop, again);
   std::optional<Progress> earlier = options.resume ? file.load() : std::nullopt;
   if (!earlier) {
     file.keep_if_unfinished();

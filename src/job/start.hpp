@@ -25,9 +25,9 @@ struct Start {
 // The progress of a job that has done nothing yet.
 [[nodiscard]] ledger::Progress new_progress(std::vector<std::string> inputs);
 
-// Opens the input for `progress`, and binds that to the target.
+// Opens the input for `progress`, and binds that to the target. `again` is as for a Feed.
 [[nodiscard]] Start open_start(const ImportOptions& options, const target::Description& target,
-                               ledger::Progress progress, iproto::Loop& loop);
+                               ledger::Progress progress, iproto::Loop& loop, bool again);
 
 // Throws, naming the way out, unless `earlier` is bound to this server, space, operation and part.
 void check_target(const ledger::Binding& earlier, const ImportOptions& options,
@@ -37,6 +37,6 @@ void check_target(const ledger::Binding& earlier, const ImportOptions& options,
 // way out, where going on could skip or double rows. Writes nothing to the server.
 [[nodiscard]] Start find_start(const ImportOptions& options, const std::vector<std::string>& inputs,
                                target::Target& target, ledger::ProgressFile& file,
-                               iproto::Loop& loop);
+                               iproto::Loop& loop, bool again);
 
 }  // namespace ttbulk::job

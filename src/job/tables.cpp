@@ -31,8 +31,6 @@ using database::mysql_dump::DumpedTable;
 ImportOptions options_for(ImportOptions options, DumpedTable table) {
   options.target.space = table.name.table;
   options.ledger.tag = "." + table.name.base + options.ledger.tag;
-  // A finished dump proves that a table with no rows had none.
-  options.mode.allow_empty = options.mode.allow_empty || !table.chunks.empty();
   options.reader.database.dumped = std::make_shared<DumpedTable>(std::move(table));
   return options;
 }

@@ -220,6 +220,8 @@ void Progress::unsettle() {
   spans.clear();
   settled = {};
   acknowledged.clear();
+  // The emptying may be lost with the rows.
+  emptied_by.clear();
 }
 
 void add_retry(LineSet& retry, LineSet& spans, LineRange lines) {

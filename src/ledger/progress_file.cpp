@@ -157,7 +157,14 @@ void ProgressFile::discard_draft(const Progress& draft) {
 
 void ProgressFile::write(const Progress& progress) {
   if (holding_back_) {
+    std::vector<base::KeyBlock> keys = std::move(held_.reserved_keys);
+    const std::vector<base::KeyBlock>& latest = progress.reserved_keys;
+    while (!keys.empty() && !latest.empty() && keys.back().first_line >= latest[0].first_line) {
+      keys.pop_back();
+    }
+    keys.insert(keys.end(), latest.begin(), latest.end());
     held_ = progress;
+    held_.reserved_keys = std::move(keys);
     return;
   }
   const fs::path written = write_beside(path_, progress);
@@ -169,7 +176,10 @@ void ProgressFile::write(const Progress& progress) {
 
 void ProgressFile::set_aside_unfinished() const {
   try {
-    if (const auto earlier = load(); !earlier || !earlier->has_work_left()) {
+    // A job that has stored nothing, or that empties its space, can always start from the top.
+    if (const auto earlier = load(); !earlier || !earlier->has_work_left() ||
+                                     (earlier->binding && !earlier->stored_any()) ||
+                                     !earlier->emptied_by.empty()) {
       return;
     }
   } catch (const base::Error& unreadable) {

@@ -121,6 +121,21 @@ Masters::Presence Masters::find_space() {
                                          : Presence::in_part;
 }
 
+bool Masters::space_is_empty() {
+  if (masters_.empty()) {
+    const Answer length =
+        first_open(routers_).ask(Request::call("crud.len", pack_array(options_.space)));
+    return length.data().at(0).integer() == 0;
+  }
+  return std::ranges::all_of(masters_, [&](const Master& master) {
+    const std::uint32_t space =
+        require_local_space(*master.connection, options_.space, options_).id;
+    const Answer first = master.connection->ask(Request::select_after(space, 0, pack_array(), 1));
+    return first.status.code != iproto::code::kAccessDenied &&
+           first.checked().data().at(0).is_nil();
+  });
+}
+
 base::Vclocks Masters::vclocks() {
   base::Vclocks vclocks;
   for (const Master& master : masters_) {

@@ -154,6 +154,8 @@ local function recreate(space, options)
     local name, on_space = space.name, grants('space', space.id)
     local owner = box.space._vuser:get(box.space._vspace:get(space.id)[2])
     options.id, options.user = space.id, owner and owner[3]
+    options.is_sync, options.is_local = space.is_sync, space.is_local
+    options.temporary = space.temporary and options.engine == 'memtx'
     space:drop()
     local new = box.schema.space.create(name, options)
     grant_again(on_space, new.id)

@@ -39,6 +39,11 @@ end
 
 function staging.state(name)
     local label = label_of(name)
+    -- A step whose reply was lost may be running still, or waiting unseen for its quorum. A write
+    -- to the label comes after it, or undoes it.
+    if label ~= nil and label[3] == 'sealed' then
+        label = box.space[marks_name(name)]:update(0, {})
+    end
     return {
         exists = box.space[marks_name(name)] ~= nil,
         id = label and label[2].id,
@@ -125,12 +130,8 @@ function staging.create(name, plan, script)
     return admin.sharding_after(name, box.space[rows_name(name)])
 end
 
--- The same for a line however often it is staged, though its key may come from a sequence.
-local function signature(target, tuple)
-    local primary = target.index[0]
-    if primary.sequence_id ~= nil then
-        tuple = tuple:update({{'=', primary.sequence_fieldno or primary.parts[1].fieldno, 0}})
-    end
+-- The same for a line however often it is staged, since it keeps a generated key too.
+local function signature(tuple)
     return digest.sha1_hex(msgpack.encode(tuple))
 end
 
@@ -175,7 +176,7 @@ function staging.guard(name, id, refusals)
         if tuple == nil or rawget(box.session.storage, 'ttbulk') == nil then
             return
         end
-        local refusal = #refusals > 0 and refused[signature(target, tuple)]
+        local refusal = #refusals > 0 and refused[signature(tuple)]
         if refusal then
             box.error(refusal)
         end
@@ -213,7 +214,7 @@ local function list_refusals(target, failures)
         end
         local duplicate = failure.error.code == box.error.TUPLE_FOUND
         table.insert(refusals, {
-            signature(target, failure.argument),
+            signature(failure.argument),
             duplicate and box.error.TUPLE_FOUND or box.error.PROC_LUA,
             message,
             tostring(failure.argument),
@@ -232,7 +233,8 @@ local function take_name(rows, name)
     return admin.settle_sharding(name)
 end
 
-local function transact(name, label, held, condition_codes)
+local function transact(name, id, held, condition_codes)
+    local label = require_label(name, id)
     local plan, rows, marks = label[2], box.space[rows_name(name)], box.space[marks_name(name)]
     local defines = plan.script ~= '' and label[3] ~= 'begun'
     local wanted, result = {}, {refusals = {}}
@@ -281,7 +283,7 @@ function staging.step(name, id, rehearsal, condition_codes)
         -- A new schema has no trigger or foreign key, and so can refuse nothing.
         if not (rehearsal and label[2].script ~= '') then
             box.begin()
-            ok, result = pcall(transact, name, label, held, condition_codes)
+            ok, result = pcall(transact, name, id, held, condition_codes)
             if ok and not rehearsal and #result.refusals == 0 then
                 box.commit()
             end

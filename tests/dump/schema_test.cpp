@@ -80,6 +80,18 @@ ROUTE_CASE("a schema is created, loaded and verified", routes({Route::box, Route
   CHECK(shop.counts() == Counts{1, 0, 1});
 }
 
+TEST_CASE("a table whose rows are all rejected is not taken for an empty one") {
+  const Strings flags = GENERATE(Strings{}, Strings{"--atomic"}) + Strings{"--truncate"};
+  Shop shop;
+  expect(shop.load({"--create"}), {.imported = 5});
+  expect(shop.load(flags), {.imported = 5});
+  shop.dump.tables[0].chunks = one_chunk("x\ta\n");
+  write_dump(shop.dir, shop.dump);
+  expect(shop.load(flags + Strings{"--on-error=skip"}),
+         {.exit = 1, .errors = any, .says = {"--allow-empty"}});
+  CHECK(shop.counts() == Counts{3, 0, 2});
+}
+
 TEST_CASE("nothing is written unless every table is whole and has its space") {
   const Shop shop;
   shop.servers.create_space({.name = shop.first});

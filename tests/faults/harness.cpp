@@ -1,5 +1,6 @@
 #include "faults/harness.hpp"
 
+#include <filesystem>
 #include <map>
 #include <stdexcept>
 
@@ -16,6 +17,16 @@ Deployment& proxied_deployment(Route route) {
 }
 
 std::string each_engine() { return GENERATE("memtx", "vinyl"); }
+
+void lose_recent_writes(Server& server) {
+  server.kill();
+  for (const auto& entry : std::filesystem::directory_iterator(server.directory().path())) {
+    if (entry.path().extension() == ".xlog") {
+      std::filesystem::remove(entry);
+    }
+  }
+  server.start();
+}
 
 Trial::Trial(Deployment& servers, Route way, const Plan& plan)
     : Scenario(servers, way, {.engine = plan.engine}),

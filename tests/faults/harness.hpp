@@ -17,6 +17,9 @@ namespace ttbulk::test {
 // Runs the rest of a test case once for each engine.
 [[nodiscard]] std::string each_engine();
 
+// Kills the server and takes away what it wrote after its last snapshot.
+void lose_recent_writes(Server& server);
+
 // An import of a seeded file with bad rows and repeated keys, for a fault to strike.
 struct Trial : Scenario {
   struct Plan {

@@ -144,6 +144,28 @@ ROUTE_CASE("a new input after a killed refresh is a new refresh", eval_routes())
   expect_only_new_rows(trial);
 }
 
+ROUTE_CASE("a refresh that a master has lost is done again", eval_routes()) {
+  Deployment servers(layout_for(route, {.proxied = true}));
+  const Scenario scenario(servers, route);
+  scenario.import(old_rows.csv);
+  servers.master().eval("box.snapshot()");
+  scenario.dir.write(scenario.input, new_rows.csv);
+  Strings flags = quick_retries + Strings{"--truncate", "--progress"};
+  SECTION("between two runs") {
+    flags = flags + GENERATE(Strings{}, Strings{"--atomic"});
+    expect(scenario.run(flags), {.imported = new_rows.rows});
+    lose_recent_writes(servers.master());
+  }
+  SECTION("during a run") {
+    Process process(scenario.command(flags + Strings{"--rate-limit=200"}));
+    wait_until("rows are stored", [&] { return count_of(servers.master(), scenario, "new") > 0; });
+    lose_recent_writes(servers.master());
+    expect(Result(process.wait()), {.exit = 1, .imported = any, .says = {"behind"}});
+  }
+  expect(scenario.run(flags), {.imported = new_rows.rows});
+  expect_only_new_rows(scenario);
+}
+
 // Returns while requests are held, with some of the rows staged.
 std::unique_ptr<Process> start_staging(const Scenario& scenario, const Strings& flags) {
   Deployment& servers = scenario.deployment;
@@ -238,6 +260,36 @@ ROUTE_CASE("a rerun completes a step that one master failed, though buckets have
   } else {
     expect(scenario.run(refresh), {.ignored = new_rows.rows, .says = {"completing the step"}});
   }
+  expect_only_new_rows(scenario);
+}
+
+TEST_CASE("a step that waits for its quorum is not taken for one that failed") {
+  if (!shared_deployment(Route::box).master().version_at_least(2, 11)) {
+    report_skipped("synchronous spaces under MVCC, which need Tarantool 2.11");
+    return;
+  }
+  Deployment servers({.config = "{memtx_use_mvcc_engine = true}"});
+  const Scenario scenario(servers, Route::box);
+  scenario.import(old_rows.csv);
+  // The server loses its client in the step.
+  scenario.on_masters(R"(
+    box.ctl.promote()
+    space:alter({is_sync = true})
+    box.cfg({replication_synchro_quorum = 2, replication_synchro_timeout = 1000})
+    require('socket')
+    local cut = false
+    space:on_replace(function()
+      cut = cut or require('ffi').C.shutdown(box.session.fd(), 2)
+    end))");
+  scenario.dir.write(scenario.input, new_rows.csv);
+  const Strings flags{"--atomic", "--truncate", "--progress", "--retry-limit=1"};
+  Process process(scenario.command(flags));
+  wait_until("a write waits behind the step", [&] {
+    return !process.running() || servers.sum("return box.info.synchro.queue.len") > 1;
+  });
+  servers.on_masters("box.cfg({replication_synchro_quorum = 1})");
+  CHECK(process.wait().err.find("nothing was committed") == std::string::npos);
+  expect(scenario.run(flags), {.ignored = new_rows.rows});
   expect_only_new_rows(scenario);
 }
 

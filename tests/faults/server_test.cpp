@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "faults/harness.hpp"
 
@@ -130,17 +129,6 @@ ROUTE_CASE("a router that is back but has not loaded crud yet is waited for",
   const auto process = trial.start_until(Fault::stall, {"--timeout=1"});
   servers.entry().eval("local loaded = crud crud = nil require('fiber').sleep(1.5) crud = loaded");
   trial.expect_undisturbed(Result(process->wait()));
-}
-
-// Kills the server and takes away what it wrote after its last snapshot.
-void lose_recent_writes(Server& server) {
-  server.kill();
-  for (const auto& entry : std::filesystem::directory_iterator(server.directory().path())) {
-    if (entry.path().extension() == ".xlog") {
-      std::filesystem::remove(entry);
-    }
-  }
-  server.start();
 }
 
 ROUTE_CASE("a master that comes back behind has its lost rows put back",
@@ -295,7 +283,7 @@ ROUTE_CASE("a server that takes nothing does not make memory grow",
   scenario.deployment.proxy().release();
   expect(result, {.exit = 1, .imported = any});
   CHECK(scenario.deployment.proxy().struck() == 1);
-  CHECK(result.peak_rss_kib < 100 * 1024);
+  expect_memory_below(result, 100);
 }
 
 ROUTE_CASE("--rate-limit keeps the server below the rate", routes()) {

@@ -189,6 +189,25 @@ ROUTE_CASE("a row that a trigger refuses is rejected by its line", eval_routes()
   expect_equal(scenario.dir.read("success.csv"), new_rows.csv);
 }
 
+TEST_CASE("a refusal spares the rows that differ from it only in their keys") {
+  const Scenario scenario(Route::box, {.sequence = true, .lua = R"(
+    space:create_index('v', {parts = {'v'}, unique = false})
+    space:before_replace(function(_, new)
+      assert(new[1] ~= 2 and space.index.v:count(new[2]) < 2, 'unwanted')
+    end))"});
+  const Strings flags{"--atomic", "--on-error=skip"};
+  expect(scenario.import("id,v\n1,a\n2,a\n3,a\n", flags),
+         {.exit = 3, .imported = 2, .errors = 1, .says = {"line 3"}});
+  // More runs of generated keys than a progress file lists.
+  std::string input = "id,v\n,b\n,b\n,b\n";
+  for (int row = 0; row < 20000; ++row) {
+    input += fmt::format(",\"{}\n\"\n", row);
+  }
+  expect(scenario.import(input, flags),
+         {.exit = 3, .imported = 20002, .errors = 1, .says = {"line 4"}});
+  CHECK(scenario.count() == 20004);
+}
+
 TEST_CASE("foreign keys from and to the space hold") {
   if (!shared_deployment(Route::box).master().version_at_least(2, 11)) {
     report_skipped("foreign keys, which need Tarantool 2.11");

@@ -84,6 +84,21 @@ ROUTE_CASE("--schema-only, --dry-run and a failed atomic load store nothing", ev
   CHECK(scenario.count() == 0);
 }
 
+TEST_CASE("no space is made of rows that cannot be read") {
+  const Vacancy scenario(Route::box);
+  const std::string latin =
+      "zip,city\n10115,Berlin\n01067,L\xf6"
+      "btau\n";
+  expect(scenario.import(latin, {"--create"}), {.exit = 1, .says = {"line 3", "--encoding"}});
+  expect(scenario.import(rows.csv, {"--create", "--fields=v:decimal", "--on-error=skip"}),
+         {.exit = 1, .says = {"50 of 50 rows", "line 2"}});
+  CHECK(scenario.masters_with_space() == 0);
+  expect(scenario.import(latin, {"--create", "--encoding=windows-1252"}), {.imported = 2});
+  CHECK(scenario.rows() == Strings{R"(["01067","Löbtau"])", R"(["10115","Berlin"])"});
+  expect(scenario.import("zip,city\n20095,Hamburg\n", {"--create", "--key=city"}),
+         {.imported = 1, .says = {"keeps its schema"}});
+}
+
 TEST_CASE("a space that is made anew is filled anew, whatever the progress says") {
   const Vacancy scenario(Route::box);
   expect(scenario.import(rows.csv, {"--create", "--progress"}), {.imported = 50});
@@ -103,6 +118,18 @@ ROUTE_CASE("a rerun completes a creation that reached only some masters", routes
   CHECK(scenario.count() == 50);
 }
 
+ROUTE_CASE("progress does not vouch for a master that has lost the space",
+           routes({Route::direct})) {
+  const Vacancy scenario(route);
+  const Strings refresh{"--create", "--truncate", "--progress"};
+  expect(scenario.import(rows.csv, refresh), {.imported = 50});
+  scenario.deployment.master(1).eval("box.space." + scenario.space + ":drop()");
+  expect(scenario.run({"--create", "--progress"}), {.exit = 1, .says = {"some masters lack"}});
+  CHECK(scenario.masters_with_space() == 1);
+  expect(scenario.run(refresh), {.imported = 50});
+  CHECK(scenario.count() == 50);
+}
+
 ROUTE_CASE("--drop changes the schema, keeps the grants, and needs a good input", eval_routes()) {
   const Strings flags = GENERATE(Strings{}, Strings{"--atomic"}) + Strings{"--create", "--drop"};
   const Scenario scenario(route,
@@ -118,6 +145,24 @@ ROUTE_CASE("--drop changes the schema, keeps the grants, and needs a good input"
     assert(space:format()[1].name == 'code')
     box.session.su('clerk', space.delete, space, 'z')
     assert(not pcall(box.session.su, 'writer', space.get, space, 'z')))");
+}
+
+TEST_CASE("--drop leaves a space as synchronous, local or temporary as it was") {
+  const std::string option = GENERATE("is_sync", "is_local", "temporary");
+  Deployment servers;
+  const Scenario scenario(servers, Route::box);
+  // With a trigger, the space is dropped and made again.
+  scenario.on_masters(fmt::format(R"(
+    pcall(box.ctl.promote)
+    local name = space.name
+    space:drop()
+    space = box.schema.space.create(name, {{{} = true}})
+    space:create_index('primary')
+    space:on_replace(function() end))",
+                                  option));
+  expect(scenario.import(rows.csv, {"--create", "--drop"}), {.imported = 50});
+  CHECK(servers.master().eval(fmt::format("return box.space.{}.{}", scenario.space, option)) ==
+        "true");
 }
 
 ROUTE_CASE("crud finds the rows of a new space by any key", real_routes({Route::direct})) {

@@ -48,6 +48,47 @@ ROUTE_CASE("a bad input never costs the old rows", truncating_routes()) {
   expect_equal(scenario.rows(), new_rows.stored);
 }
 
+TEST_CASE("no error budget covers a file that is cut inside a row") {
+  const Strings flags =
+      GENERATE(Strings{"--truncate"}, Strings{"--truncate", "--atomic"},
+               Strings{"--create", "--drop"}, Strings{"--create", "--drop", "--atomic"}) +
+      Strings{"--max-errors=10"};
+  CAPTURE(flags);
+  Scenario scenario;
+  scenario.import(old_rows.csv);
+  for (const std::string tail : {"4", "41,\"cu"}) {
+    expect(scenario.import(new_rows.csv + tail, flags),
+           {.exit = 1, .errors = any, .says = {"cut short", "line 32"}});
+    expect_equal(scenario.rows(), old_rows.stored);
+  }
+  expect(scenario.import(new_rows.csv + "4\n41,whole", flags),
+         {.exit = 3, .imported = 31, .errors = 1});
+  scenario.input = "input.json";
+  expect(scenario.import("[[1, \"a\"],\n[2]]", flags + Strings{"--fields=id,v"}),
+         {.exit = 3, .imported = 1, .errors = 1});
+}
+
+TEST_CASE("what is assumed of an input is said once, though it is read twice") {
+  const Scenario scenario;
+  for (const std::string_view input : {"id;v\n1;a\n", "id;v\n1;a\n", "id;v\n2;b\n"}) {
+    const std::string said = scenario.import(input, {"--truncate", "--progress"}).err;
+    CHECK(said.find("as the delimiter") != std::string::npos);
+    CHECK(said.find("as the delimiter") == said.rfind("as the delimiter"));
+  }
+}
+
+TEST_CASE("a refresh with rejects leaves no progress files behind") {
+  const Strings flags = GENERATE(Strings{"--truncate"}, Strings{"--truncate", "--atomic"}) +
+                        Strings{"--on-error=skip"};
+  const Scenario scenario;
+  scenario.import("id,v\nx,bad\n");
+  for (int night = 0; night < 2; ++night) {
+    const Result result = scenario.import(old_rows.csv + "x,bad\n", flags);
+    expect(result, {.exit = 3, .imported = 20, .errors = 1});
+    CHECK(result.err.find("set aside") == std::string::npos);
+  }
+}
+
 TEST_CASE("an input with no rows empties a space only if that is allowed") {
   const Strings flags = GENERATE(Strings{"--truncate"}, Strings{"--truncate", "--atomic"});
   const Scenario scenario;
@@ -90,6 +131,21 @@ ROUTE_CASE("cron may always pass --progress", eval_routes()) {
   CHECK(scenario.count() == 21);
   expect(scenario.import(new_rows.csv, flags), {.imported = 30});
   CHECK(scenario.count() == 30);
+}
+
+ROUTE_CASE("a space that was emptied since its refresh is filled again", truncating_routes()) {
+  const bool has_eval = route == Route::box || route == Route::direct;
+  const Strings flags = GENERATE(Strings{"--truncate"}, Strings{"--create", "--drop", "--atomic"}) +
+                        Strings{"--progress"};
+  if (!has_eval && flags.front() == "--create") {
+    return;
+  }
+  const Scenario scenario(route);
+  expect(scenario.import(old_rows.csv, flags), {.imported = 20});
+  expect(scenario.run(flags), {.ignored = 20});
+  scenario.on_masters("space:truncate()");
+  expect(scenario.run(flags), {.imported = 20});
+  CHECK(scenario.count() == 20);
 }
 
 TEST_CASE("mended lines are added without emptying the space again") {

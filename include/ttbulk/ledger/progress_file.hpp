@@ -40,7 +40,7 @@ class ProgressFile {
 
   // From now on saves stay in memory, as the rows that they speak of are only staged.
   void hold_back() { holding_back_ = true; }
-  // Ends that, and returns the last such save.
+  // Ends that, and returns the last such save, with the reserved keys of them all.
   [[nodiscard]] Progress take_held();
 
   // The draft is the progress that will be true once the staged rows are committed.

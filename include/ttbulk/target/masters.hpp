@@ -36,6 +36,8 @@ class Masters {
   // Why this user cannot run Lua on all of them; empty if nothing is in the way.
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
   [[nodiscard]] Presence find_space();
+  // False, too, if this user may not look.
+  [[nodiscard]] bool space_is_empty();
   [[nodiscard]] base::Vclocks vclocks();
 
   // Keeps other runs from changing the space as a whole for as long as this lives. Throws if one
