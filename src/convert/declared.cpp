@@ -36,6 +36,8 @@ void declare_column(Feed& feed, const database::Column& column, const Declaratio
 
   if (type == Type::datetime) {
     dates = dates.with(column.format);
+  } else if (type == Type::array) {
+    spec.json_dates = std::make_shared<value::DateStyle>(value::DateStyle{.zone = dates.zone});
   }
 
   if (column.format == database::kJsonFormat) {

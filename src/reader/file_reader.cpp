@@ -49,7 +49,7 @@ bool is_one_array(std::string_view top, Syntax syntax) {
 
 database::Table open_if_database(const Setup& setup, const std::string& name,
                                  std::atomic<std::uint64_t>& bytes_read) {
-  if (io::scheme_of(name) != io::Scheme::postgres && !is_dump(name)) {
+  if (!is_database(name)) {
     return {};
   }
   database::Options options = setup.options.database;
@@ -85,6 +85,10 @@ void rescan(const std::shared_ptr<const Setup>& setup, std::uint32_t index, cons
 }
 
 }  // namespace
+
+bool is_database(const std::string& name) {
+  return io::scheme_of(name) == io::Scheme::postgres || is_dump(name);
+}
 
 FileReader::FileReader(const std::shared_ptr<const Setup>& setup, std::uint32_t index,
                        const std::string& name, std::atomic<std::uint64_t>& bytes_read, Tell tell)
@@ -170,10 +174,13 @@ void FileReader::open_database(database::Table table) {
   rules_.emptiness = Emptiness::never;
   RecordChunk top;
   if (cutter_.cut(*grammar_, rules_, {.records = 1, .bytes = options_.chunk_bytes}, top)) {
-    const bool has_binary =
-        std::ranges::count(table.declaration.columns, "varbinary", &database::Column::type) != 0;
+    // A file's cell would not be read as raw bytes, as a database's JSON, or in a zone of its own.
+    const bool needs_types =
+        std::ranges::any_of(table.declaration.columns, [](const database::Column& column) {
+          return column.type == "varbinary" || !column.format.empty();
+        });
     source_->origin.header =
-        hints_.has_open_fields || has_binary ? types_line(table.declaration) : "";
+        hints_.has_open_fields || needs_types ? types_line(table.declaration) : "";
     source_->origin.header += top.original(top.records.front());
   }
   for (const database::Column& column : table.declaration.columns) {

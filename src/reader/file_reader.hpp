@@ -71,4 +71,6 @@ class FileReader {
   std::shared_ptr<Source> source_ = std::make_shared<Source>();
 };
 
+[[nodiscard]] bool is_database(const std::string& name);
+
 }  // namespace ttbulk::reader

@@ -12,10 +12,10 @@
 #include <utility>
 
 #include "reader/file_reader.hpp"
+#include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/io/catalog.hpp"
 #include "ttbulk/io/open.hpp"
-#include "ttbulk/io/url.hpp"
 
 namespace ttbulk::reader {
 namespace {
@@ -26,10 +26,6 @@ std::optional<std::uint64_t> size_of(const std::string& name, const io::Catalog&
   const int result = name == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(name.c_str(), &status);
   return result == 0 && S_ISREG(status.st_mode) ? static_cast<std::uint64_t>(status.st_size)
                                                 : catalog.size_of(name);
-}
-
-bool is_database(const std::string& name) {
-  return io::scheme_of(name) == io::Scheme::postgres || is_dump(name);
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ Problem invalid(simdjson::error_code error) {
 }
 
 Problem put_date(const Spec& spec, const Leaf& leaf, base::Buffer& out) {
-  const DateStyle given{
-      .input = {.kind = leaf.raw ? DateForm::Kind::unix_time : DateForm::Kind::iso, .unit = 6}};
+  DateStyle given = spec.json_dates ? *spec.json_dates : DateStyle();
+  given.input = {.kind = leaf.raw ? DateForm::Kind::unix_time : DateForm::Kind::iso, .unit = 6};
   Moment moment;
   if (Problem problem = read_date(given, leaf.text, Reading::first, moment); !problem.empty()) {
     return problem;
@@ -161,6 +161,7 @@ class Encoder {
     out_ = &out;
     nested_.server = spec.server;
     nested_.literal_json = spec.literal_json;
+    nested_.json_dates = spec.json_dates;
     keys_.clear();
     // The brackets make a lone string a value like any other, and the copy gives the padding.
     static_assert(base::Buffer::kPadding >= simdjson::SIMDJSON_PADDING);

@@ -181,6 +181,25 @@ POSTGRES_CASE("a domain is its base type, and any other type its text") {
   expect_carried("int2vector", "any", {{"'1 2'", R"("1 2")"}});
 }
 
+POSTGRES_CASE("--timezone also holds inside an array") {
+  const Transfer transfer({.fields = "id:unsigned v:array"});
+  expect(transfer.query("select 1 as id, array[timestamp '2021-06-15 09:30'] as v",
+                        {"--timezone=+03:00"}),
+         {.imported = 1});
+  expect_within(transfer.rows().at(0), {"2021-06-15T09:30:00+03"});
+}
+
+POSTGRES_CASE("JSON in the error file stays a database's own") {
+  const SpaceSpec spec{.fields = "id:unsigned v:map"};
+  const Transfer twice(spec);
+  expect(
+      twice.query(R"(select 1 as id, jsonb '{"a": {"$oid": "x"}}' as v from (values (1), (2)) t)"),
+      {.exit = 3, .imported = 1, .errors = 1});
+  const Scenario mended(Route::box, spec);
+  expect(mended.import(twice.dir.read("error.csv")), {.imported = 1});
+  expect_equal(mended.rows(), {R"([1,{"a":{"$oid":"x"}}])"});
+}
+
 POSTGRES_CASE("bytes that are not UTF-8 cost only their row") {
   postgres().sql("create database raw encoding SQL_ASCII template template0");
   postgres().sql(R"(create table t (id, v) as values (1, E'\xff'), (2, E'\xd1\x89'))", "raw");

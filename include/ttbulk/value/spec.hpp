@@ -66,6 +66,8 @@ struct Spec {
   std::shared_ptr<const Spec> list_item;
   // Keys such as $date are keys like any other.
   bool literal_json = false;
+  // Gives the zone of a $date without an offset; if unset, that is UTC.
+  std::shared_ptr<const DateStyle> json_dates;
 
   // Whether the text is the value, outer spaces and all.
   [[nodiscard]] bool keeps_text() const;
