@@ -127,7 +127,7 @@ std::shared_ptr<const Plan> Converter::plan_for(const reader::RecordChunk& chunk
     return !state.named_as_dropped.insert(name).second;
   });
   if (!dropped.empty() && !state.job->settings.options.on_unknown_key) {
-    base::notice(fmt::format("No field takes {} {}, so {} not imported.",
+    base::notice(fmt::format("no field takes {} {}, so {} not imported",
                              dropped.size() == 1 ? "column" : "columns", list_names(dropped),
                              dropped.size() == 1 ? "it is" : "they are"));
   }

@@ -144,7 +144,7 @@ void name_dropped_keys(std::vector<std::string>& keys) {
     return named.size() == kMaxNamedKeys || !named.insert(key.substr(0, 200)).second;
   });
   if (!keys.empty()) {
-    base::notice(fmt::format("No field takes the JSON {} {}, so {} not imported.",
+    base::notice(fmt::format("no field takes the JSON {} {}, so {} not imported",
                              keys.size() == 1 ? "key" : "keys", list_names(keys),
                              keys.size() == 1 ? "it is" : "they are"));
   }

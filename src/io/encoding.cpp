@@ -19,8 +19,10 @@ using Conversion = std::unique_ptr<void, decltype(&iconv_close)>;
 Conversion open_conversion(const std::string& encoding) {
   iconv_t conversion = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(conversion) == -1) {
-    throw base::UsageError(fmt::format("--encoding: {} is unknown; `iconv --list` names them all",
-                                       base::quoted(encoding)));
+    throw base::UsageError(
+        fmt::format("--encoding: {} is unknown; `iconv --list` names them all, such as "
+                    "windows-1252 or windows-1251",
+                    base::quoted(encoding)));
   }
   return {conversion, iconv_close};
 }

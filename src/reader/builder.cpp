@@ -93,9 +93,11 @@ bool Builder::inspect(std::uint32_t end, std::uint32_t extra_lines) {
     return false;
   }
   if (rules_.width != 0 && cells.size() != rules_.width) {
+    const bool seems_cut = cells.size() < rules_.width && end == text_.size();
     fail(fmt::format("the record has {}, but line {} has {}; {}",
                      base::counted(cells.size(), "column"), rules_.width_line, rules_.width,
                      line_ < rules_.width_line ? "--skip-rows or --comment skips a title"
+                     : seems_cut               ? "the file ends in mid-row, so it seems cut short"
                                                : "--ragged allows that"));
   }
   if (!fault_.empty()) {

@@ -19,7 +19,8 @@ using schema::Type;
 
 Problem encode_string(std::string_view text, base::Buffer& out) {
   if (!simdjson::validate_utf8(text)) {
-    return "expected UTF-8 text; name the file's encoding with --encoding";
+    return "expected UTF-8 text; name the file's encoding with --encoding, such as windows-1252 or "
+           "windows-1251";
   }
   base::pack_string(out, text);
   return {};

@@ -57,7 +57,7 @@ POSTGRES_CASE("a query is one statement that changes nothing, and means what it 
   postgres().sql("create table guarded (id) as values (1); create sequence counter");
   Transfer transfer;
   expect(transfer.query("select 1 as id, -- a comment\n"
-                        " timestamptz '02.01.2021 00:00' as v -- another\n;"),
+                        " timestamptz '02.01.2021 00:00' as v -- an;other\n; -- it's the; end"),
          {.imported = 1});
   expect_equal(transfer.rows(), {R"([1,"2021-01-01T18:30:00Z"])"});
 
@@ -74,6 +74,43 @@ POSTGRES_CASE("a query is one statement that changes nothing, and means what it 
   CHECK(postgres().sql("table guarded") == "1\n");
 }
 
+POSTGRES_CASE("a table that is refilled while the load waits for it does not look empty") {
+  postgres().sql(R"(
+      drop table if exists refilled, filling cascade;
+      create table refilled (id int, v text) partition by hash (id);
+      create table filling partition of refilled for values with (modulus 1, remainder 0);
+      create view of_refilled as table refilled)");
+  const std::string source =
+      GENERATE("--table=refilled", "--table=of_refilled", "--query=table refilled");
+  const std::string emptying = GENERATE(
+      "truncate filling",
+      "drop table filling;"
+      "create table filling partition of refilled for values with (modulus 1, remainder 0)");
+  Process refill(postgres().psql_command(emptying + R"(; insert into refilled values (1, 'new');
+      do $$ begin
+        while not exists (select from pg_locks where not granted) loop
+          perform pg_sleep(0.01);
+        end loop;
+      end $$)"));
+  wait_until("the table is locked", [] {
+    return postgres().sql("select count(*) from pg_stat_activity where wait_event = 'PgSleep'") !=
+           "0\n";
+  });
+  const Transfer transfer;
+  expect(transfer.run({source}), {.imported = 1});
+  CHECK(refill.wait().exit_code == 0);
+}
+
+POSTGRES_CASE("rows that a policy hides are not taken for the whole table") {
+  postgres().sql(R"(
+      create table private (id, v) as values (1, 'mine'), (2, 'theirs');
+      alter table private enable row level security;
+      create policy own on private using (v = 'mine'))");
+  const Transfer transfer;
+  expect_fatal(run(transfer.command({"--table=private"})), {"--query 'TABLE public.private'"});
+  expect(transfer.query("TABLE public.private"), {.imported = 1});
+}
+
 POSTGRES_CASE("nothing is guessed: null rows are rows, and columns go by name") {
   const Transfer counted({.sequence = true});
   expect(counted.query("select v from (values (null), ('v'), (''), (null)) t (v)"),
@@ -83,7 +120,7 @@ POSTGRES_CASE("nothing is guessed: null rows are rows, and columns go by name") 
   const Transfer named;
   expect(
       named.query("select * from (values (E'a\\nb', 0, 1), (null, null, null)) t (v, extra, id)"),
-      {.exit = 3, .imported = 1, .errors = 1, .says = {"No field takes column \"extra\""}});
+      {.exit = 3, .imported = 1, .errors = 1, .says = {"no field takes column \"extra\""}});
   expect_equal(named.rows(), {R"([1,"a\nb"])"});
   expect_equal(named.logged_lines(), std::vector<long>{2});
   expect(named.query("select 1 as id, 'a' as v where false"), {});

@@ -130,12 +130,14 @@ std::string_view Connection::setting(const char* key) const {
 Result Connection::run(const std::string& statement, const std::vector<std::string>& parameters) {
   std::vector<const char*> values(parameters.size());
   std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  drain();
   return outcome(PQsendQueryParams(handle_.get(), statement.c_str(),
                                    static_cast<int>(values.size()), nullptr, values.data(), nullptr,
                                    nullptr, 0));
 }
 
 Result Connection::describe(const std::string& statement) {
+  drain();
   outcome(PQsendPrepare(handle_.get(), "", statement.c_str(), 0, nullptr));
   return outcome(PQsendDescribePrepared(handle_.get(), ""));
 }
@@ -178,6 +180,11 @@ Result Connection::next_result() {
   return {PQgetResult(handle_.get()), PQclear};
 }
 
+void Connection::drain() {
+  while (next_result()) {
+  }
+}
+
 Result Connection::outcome(int sent) {
   if (sent == 0) {
     fail();
@@ -190,8 +197,7 @@ Result Connection::outcome(int sent) {
   if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
     fail(result.get());
   }
-  while (next_result()) {
-  }
+  drain();
   return result;
 }
 

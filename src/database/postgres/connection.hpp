@@ -50,6 +50,8 @@ class Connection {
 
  private:
   [[nodiscard]] Result next_result();
+  // Waits for the end of the last statement, which comes some time after its refusal.
+  void drain();
   Result outcome(int sent);
   [[noreturn]] void fail(const PGresult* result = nullptr) const;
 

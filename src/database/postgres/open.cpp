@@ -163,7 +163,7 @@ Table open(const std::string& url, const Options& options, std::atomic<std::uint
   }
   auto connection = std::make_unique<Connection>(url, stop);
   Selection selection = select_rows(*connection, options);
-  connection->run(selection.copy);
+  connection->run(fmt::format("COPY ({}) TO STDOUT (FORMAT csv)", selection.select));
   Table& table = selection.table;
   table.csv =
       std::make_unique<Rows>(std::move(connection), std::move(selection.types), table, done);

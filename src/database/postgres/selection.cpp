@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <limits>
 #include <map>
 #include <optional>
@@ -14,6 +15,8 @@
 
 namespace ttbulk::database::postgres {
 namespace {
+
+constexpr int kMostSnapshots = 10;
 
 std::string cell(const Result& result, int column, int row = 0) {
   return PQgetvalue(result.get(), row, column);
@@ -203,40 +206,63 @@ std::string select_from(const std::string& source, const std::vector<Type>& type
                      fmt::join(aliases, ", "));
 }
 
-// The query, in a form that can follow FROM.
-std::string as_subquery(Connection& connection, std::string query) {
-  query.erase(query.find_last_not_of("; \t\r\n") + 1);
-  // Only text that is one statement by itself cannot reach out of the parentheses.
-  std::ignore = connection.describe(query);
-  // The line break ends a last comment.
-  return fmt::format("({}\n)", query);
+Result describe_source(Connection& connection, const std::string& source) {
+  return connection.describe(fmt::format("SELECT * FROM {} AS source", source));
 }
 
-Result describe_source(Connection& connection, const std::string& source, bool is_query) {
-  try {
-    return connection.describe(fmt::format("SELECT * FROM {} AS source", source));
-  } catch (const Refusal& refusal) {
-    throw Refusal(fmt::format("{}{}", refusal.what(),
-                              is_query ? "; --query takes one SELECT, which changes nothing" : ""));
+// The query, in a form that can follow FROM. A refusal would end a transaction, so none is open.
+std::string as_subquery(Connection& connection, std::string query) {
+  // Only text that is one statement by itself cannot reach out of the parentheses.
+  std::ignore = connection.describe(query);
+  for (;;) {
+    // The line break ends a last comment.
+    std::string source = fmt::format("({}\n)", query);
+    try {
+      std::ignore = describe_source(connection, source);
+      return source;
+    } catch (const Refusal& refusal) {
+      // Only the server knows the semicolon that ends the statement from one in a comment.
+      const std::size_t last = query.rfind(';');
+      if (last == std::string::npos || std::strchr(refusal.what(), ';') == nullptr) {
+        throw Refusal(
+            fmt::format("{}; --query takes one SELECT, which changes nothing", refusal.what()));
+      }
+      query.erase(last);
+    }
   }
 }
 
-}  // namespace
+// A table that is emptied, rewritten or replaced after the snapshot was taken looks empty in it.
+// Planning locks every table that `select` names, and may have had to wait for just such a change.
+bool snapshot_serves(Connection& connection, const std::string& select) {
+  connection.run("EXPLAIN " + select);
+  const Result outdated = connection.run(
+      "SELECT FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_class c ON c.oid = l.relation"
+      " WHERE l.pid = pg_catalog.pg_backend_pid() AND l.locktype = 'relation' AND (c.oid IS NULL"
+      " OR c.relfilenode NOT IN (0, pg_catalog.pg_relation_filenode(c.oid)))");
+  return PQntuples(outdated.get()) == 0;
+}
 
-Selection select_rows(Connection& connection, const Options& options) {
+// Leaves the transaction open in which the rows are to be read.
+Selection begin_reading(Connection& connection, const Options& options) {
   std::optional<Relation> relation;
   if (options.query.empty()) {
     relation = find_relation(connection, options.table);
   }
+  if (relation && relation->hides_rows) {
+    throw base::Error(fmt::format(
+        "{0}: row-level security may hide rows of {1} from this role; use one with BYPASSRLS, or "
+        "--query 'TABLE {1}' for the rows that it sees",
+        connection.name(), relation->name));
+  }
+  const std::string source = relation ? relation->name : as_subquery(connection, options.query);
   connection.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
   fix_settings(connection, relation);
-  // A table that is rewritten after the snapshot is taken would look empty, so the lock comes
-  // first.
+  // This waits before the snapshot is taken, so the first one serves.
   if (relation && (relation->kind == 'r' || relation->kind == 'p')) {
     connection.run(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", relation->name));
   }
-  const std::string source = relation ? relation->name : as_subquery(connection, options.query);
-  const Result shape = describe_source(connection, source, !relation);
+  const Result shape = describe_source(connection, source);
   if (PQnfields(shape.get()) == 0) {
     throw base::Error(fmt::format("{}: {} has no columns", connection.name(),
                                   relation ? relation->name : "the query"));
@@ -251,15 +277,12 @@ Selection select_rows(Connection& connection, const Options& options) {
     table.declaration.columns.push_back(
         column_of(PQfname(shape.get(), column), selection.types.back()));
   }
-  std::string select = select_from(source, selection.types);
+  std::string& select = selection.select = select_from(source, selection.types);
   if (relation) {
     table.declaration.name = relation->name;
     table.size = relation->estimated_rows;
     if (const auto key = read_constraints(connection, *relation, table.declaration); !key.empty()) {
       select += fmt::format(" ORDER BY {}", fmt::join(key, ", "));
-    }
-    if (relation->hides_rows) {
-      table.notes.emplace_back("row-level security may hide rows of the table from this user");
     }
   }
   if (options.limit) {
@@ -268,8 +291,22 @@ Selection select_rows(Connection& connection, const Options& options) {
     select += fmt::format(" LIMIT {}", limit);
     table.size = std::min(table.size, limit);
   }
-  selection.copy = fmt::format("COPY ({}) TO STDOUT (FORMAT csv)", select);
   return selection;
+}
+
+}  // namespace
+
+Selection select_rows(Connection& connection, const Options& options) {
+  for (int snapshots = 0; snapshots < kMostSnapshots; ++snapshots) {
+    Selection selection = begin_reading(connection, options);
+    if (snapshot_serves(connection, selection.select)) {
+      return selection;
+    }
+    connection.run("ROLLBACK");
+  }
+  throw base::Error(fmt::format(
+      "{}: its tables are truncated or rewritten all the time; run again once that has ended",
+      connection.name()));
 }
 
 }  // namespace ttbulk::database::postgres

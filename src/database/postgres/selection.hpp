@@ -15,11 +15,10 @@ struct Selection {
   Table table;
   // For each column.
   std::vector<Type> types;
-  // Sends the rows as CSV.
-  std::string copy;
+  std::string select;
 };
 
-// Opens the read-only transaction in which `copy` is to run.
+// Opens the read-only transaction in which `select` is to run.
 [[nodiscard]] Selection select_rows(Connection& connection, const Options& options);
 
 }  // namespace ttbulk::database::postgres
