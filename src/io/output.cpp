@@ -106,11 +106,7 @@ std::unique_ptr<Sink> open_sink(const std::string& name, const RemoteOptions& re
   if (scheme_of(name) == Scheme::s3) {
     return open_upload(name, remote, std::move(stopping));
   }
-  if (is_url(name)) {
-    throw base::UsageError(
-        fmt::format("cannot write to {}: give a file, s3://BUCKET/KEY, or - and a pipe",
-                    without_secrets(name)));
-  }
+  refuse_other_address(name, "write to a file, s3://BUCKET/KEY, or - and a pipe");
   return open_file_sink(name);
 }
 

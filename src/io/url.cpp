@@ -1,5 +1,7 @@
 #include "ttbulk/io/url.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -37,7 +39,8 @@ bool has_password(std::string_view authority) {
   const std::size_t colon = authority.find(':');
   // A comma parts PostgreSQL's hosts.
   const std::size_t stray = authority.find_first_not_of("0123456789", colon + 1);
-  return colon != kNone && !authority.starts_with('[') && stray != kNone && authority[stray] != ',';
+  return colon != kNone && !authority.starts_with('[') &&
+         (stray != kNone ? authority[stray] != ',' : authority.ends_with(':'));
 }
 
 // Where the user and password end. People leave / ? # and @ in passwords unescaped, and such a URL
@@ -49,7 +52,8 @@ std::size_t user_info_end(std::string_view rest, Scheme scheme) {
   }
   const std::size_t first_at = rest.find('@');
   // A database's name has no @, though a parameter's value may.
-  const bool has_login = has_password(authority) || authority.find('@') != kNone ||
+  const bool has_login = has_password(authority) ||
+                         authority.find_first_of(scheme == Scheme::s3 ? ":@" : "@") != kNone ||
                          (scheme == Scheme::postgres && first_at < rest.find('=', rest.find('?')));
   return has_login ? rest.rfind('@', rest.find('?', first_at)) : kNone;
 }
@@ -106,6 +110,18 @@ std::string without_secrets(std::string_view name) {
   const std::string_view user = parts.user_info.substr(0, parts.user_info.find_first_of(":?"));
   shown.append(user).append(user.empty() ? "" : "@");
   return shown.append(parts.place).append(place_parameters(parts.query));
+}
+
+void refuse_other_address(std::string_view name, std::string_view way_out) {
+  const std::size_t scheme_end = name.find("://");
+  const std::string_view scheme = name.substr(0, scheme_end);
+  if (scheme_end != kNone && scheme.find_first_of("/=@") == kNone) {
+    throw base::UsageError(fmt::format("a name that starts with {} is not supported: {}",
+                                       base::quoted(name.substr(0, scheme_end + 3)), way_out));
+  }
+  if (scheme_end != kNone || name.find("password=") != kNone) {
+    throw base::UsageError(fmt::format("a connection string is not supported: {}", way_out));
+  }
 }
 
 std::string path_of(std::string_view name) {

@@ -51,7 +51,7 @@ constexpr std::array kTlsParameters{
 std::size_t query_start(std::string_view uri) {
   const std::size_t at = uri.rfind('@');
   return std::min({uri.find("?transport="), uri.find("?auth_type="), uri.find("?ssl_"),
-                   uri.find('?', at == kNone ? 0 : at)});
+                   uri.find("?password="), uri.find('?', at == kNone ? 0 : at)});
 }
 
 void take_parameter(std::string_view parameter, Credentials& credentials) {
@@ -121,6 +121,12 @@ std::vector<Address> split_addresses(std::string_view uris) {
     if (comma != kNone && uris.find('@', comma) != kNone && (lacks_login || !try_parse(uri))) {
       search_from = comma + 1;  // The comma is part of a password.
       continue;
+    }
+    if (!addresses.empty() && !addresses.back().credentials.tls.value_or(Tls()).password.empty() &&
+        !try_parse(uri)) {
+      throw base::UsageError(
+          "the URI after ssl_password is not valid; a password with a comma needs "
+          "ssl_password_file");
     }
     addresses.push_back(parse_address(uri));
     if (comma == kNone) {

@@ -83,8 +83,13 @@ std::vector<std::string> expand(const std::string& argument, const IsOwnOutput& 
   if (argument != "-" && fs::is_directory(argument, unknown) && !is_dump(argument)) {
     return list_directory(argument, is_own);
   }
-  if (argument.find_first_of("*?[") != std::string::npos && !fs::exists(argument, unknown)) {
-    return list_matches(argument, is_own);
+  if (!fs::exists(argument, unknown)) {
+    io::refuse_other_address(argument,
+                             "give a file, a MySQL Shell dump's directory, or a URL that starts "
+                             "with https://, http://, s3:// or postgresql://");
+    if (argument.find_first_of("*?[") != std::string::npos) {
+      return list_matches(argument, is_own);
+    }
   }
   return {argument};
 }

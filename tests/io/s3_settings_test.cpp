@@ -9,7 +9,6 @@
 #include <map>
 
 #include "catch.hpp"
-#include "io/http/xml.hpp"
 #include "ttbulk/base/file.hpp"
 
 using namespace ttbulk;
@@ -69,11 +68,6 @@ TEST_CASE("settings that cannot work are refused, and not taken for anonymous ac
                     Contains("export-credentials"));
   CHECK_THROWS_WITH(settings_of({{"AWS_REGION", "a/b"}}), Contains("no AWS region"));
   CHECK_THROWS_WITH(settings_of({{"AWS_ENDPOINT_URL", "store:9000"}}), Contains("must be like"));
-}
-
-TEST_CASE("XML text is unescaped once") {
-  CHECK(io::xml_text("<KeyCount>1</KeyCount><Key>&amp;lt;&#34;&#x27;&x;&</Key>", "Key") ==
-        "&lt;\"'&x;&");
 }
 
 #endif

@@ -15,6 +15,8 @@ TEST_CASE("a name without secrets still says where the input is") {
       {"https://[::1]:80/pkg@2/a.csv?mail=a@s3cret", "https://[::1]:80/pkg@2/a.csv"},
       {"s3://data/a@b:c?d#e.csv", "s3://data/a@b:c?d#e.csv"},
       {"s3://id:s3/cret@data/a.csv", "s3://data/a.csv"},
+      {"s3://id:12/s3cret@data/a.csv", "s3://data/a.csv"},
+      {"https://ann:/s3cret@host/a.csv", "https://host/a.csv"},
       {"postgresql://ann:s3?c@ret@db:5432/shop", "postgresql://ann@db:5432/shop"},
       {"postgres://ann:s3/cret@db/shop", "postgres://ann@db/shop"},
       {"postgres://ann:12/34@db/shop", "postgres://ann@db/shop"},

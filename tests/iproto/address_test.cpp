@@ -49,6 +49,8 @@ TEST_CASE("parameters that are unknown or at odds are refused without showing a 
   const auto [uri, reason] = GENERATE(table<std::string, std::string>({
       {"a:1?transport=tls", "not supported"},
       {"a:1?password=s3cret", "not supported"},
+      {"a:1?password=x@s3cret", "not supported"},
+      {"a:1?ssl_password=x,s3cret", "ssl_password_file"},
       {"a:1?transport=plain&ssl_password=s3cret", "contradicts"},
       {"a:1?ssl_key_file=key", "needs its certificate"},
       {"ann:s3cret@a:1?auth_type=pap-sha256", "needs transport=ssl"},

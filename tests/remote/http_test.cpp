@@ -86,6 +86,8 @@ TEST_CASE("an answer that is not the file is refused before any write") {
       {{.status = 403}, "check the URL's login or signature"},
       {{.body = "1,pending\n", .status = 202}, "HTTP 202"},
       {{.body = "1,part\n", .status = 206}, "a part of it that was not asked for"},
+      {{.body = "1,part\n", .headers = {"Content-Range: bytes 0-6/70"}}, "a part of it"},
+      {{.body = "\xef\xbb\xbf<!-- a,b -->", .headers = {"Content-Type: Text/HTML"}}, "a web page"},
       {{.status = 503}, "gave up after 4 tries"},
       {{.body = "\n<!DOCTYPE html>", .headers = {"Content-Type: text/html"}}, "it is a web page"},
       {{.body = "1,a\n", .headers = {"Content-Encoding: br"}}, "Content-Encoding is br"},
@@ -118,6 +120,9 @@ TEST_CASE("a wrong URL or header fails at once, and shows no secret") {
   expect_refusal("http://" + place, {"--http-header", "Bearer s3cret"}, 2, "NAME: VALUE");
   expect_refusal("http://" + place, {"--http-header", "A: s3cret\r\nB: c"}, 2, "NAME: VALUE");
   expect_refusal("s3://id:s3cret/s3cret@data/a.csv", {}, 2, "expected s3://BUCKET/KEY");
+  expect_refusal("mysql://ann:s3cret@" + place, {}, 2, R"("mysql://" is not supported)");
+  expect_refusal("jdbc:postgresql://" + place + "?password=s3cret", {}, 2, "is not supported");
+  expect_refusal("dbname=shop password=s3cret", {}, 2, "connection string");
   scenario.variables = {"http_proxy=bad://ann:s3cret@" + scenario.nowhere.address()};
   expect_refusal("http://" + place, {}, 1, "cannot read");
 }

@@ -207,12 +207,29 @@ TEST_CASE("a signal aborts an upload that is waiting") {
 
 TEST_CASE("export writes to no other URL, and to no folder") {
   const RemoteScenario scenario("");
-  const Outcome web = run(scenario.subcommand(
-      "export", {scenario.space, "http://ann:s3cret@" + scenario.nowhere.address() + "/a.csv"}));
-  expect_ending(web, 2, {"s3://BUCKET/KEY"});
-  scenario.expect_no_secret(web);
+  for (const std::string scheme : {"http", "ftp"}) {
+    const Outcome refused = run(scenario.subcommand(
+        "export",
+        {scenario.space, scheme + "://ann:s3cret@" + scenario.nowhere.address() + "/a.csv"}));
+    expect_ending(refused, 2, {"s3://BUCKET/KEY"});
+    scenario.expect_no_secret(refused);
+  }
   expect_ending(run(scenario.subcommand("export", {scenario.space, "s3://data/out/"})), 2,
                 {"is a folder"});
+}
+
+TEST_CASE("an empty object does not hide the folder of its name") {
+  const bool may_list = GENERATE(true, false);
+  const WebServer server([&](const WebRequest& request) {
+    if (request.line().find("list-type") == std::string::npos) {
+      return WebReply{request.line() == "GET /data/f" ? "" : numbered_csv(1, 3)};
+    }
+    return WebReply{
+        .body = "<ListBucketResult><Contents><Key>f/a.csv</Key></Contents></ListBucketResult>",
+        .status = may_list ? 200 : 403};
+  });
+  const RemoteScenario scenario("s3://data/f", {"AWS_ENDPOINT_URL=" + server.url("")});
+  expect(scenario.load(), {.imported = may_list ? 3 : 0});
 }
 
 TEST_CASE("a listing that is cut short, or is none, is not taken for the whole folder") {

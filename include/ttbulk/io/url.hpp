@@ -20,6 +20,10 @@ enum class Scheme : std::uint8_t { none, http, s3, postgres };
 // or query may be a token, so both go. PostgreSQL's keeps what says who connects, and to where.
 [[nodiscard]] std::string without_secrets(std::string_view name);
 
+// Throws base::UsageError if a name that is no file's looks like the address of something else.
+// Unlike that for a missing file, the message does not repeat the name, which may hold a password.
+void refuse_other_address(std::string_view name, std::string_view way_out);
+
 // The part of a name whose extension tells the format: for a URL, its path.
 [[nodiscard]] std::string path_of(std::string_view name);
 

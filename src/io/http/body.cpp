@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <new>
 
 #include "io/http/s3.hpp"
@@ -9,6 +10,7 @@
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/io/catalog.hpp"
+#include "ttbulk/io/open.hpp"
 #include "ttbulk/io/url.hpp"
 
 namespace ttbulk::io {
@@ -33,11 +35,18 @@ bool marks_its_end(const Exchange& answer) {
          base::equal_ignoring_case(answer.header("Transfer-Encoding"), "chunked");
 }
 
+// A cache may hand out a part that it holds under the status of the whole.
+bool leaves_bytes_out(const std::string& range) {
+  const std::uint64_t size = std::strtoull(range.c_str() + (range.rfind('/') + 1), nullptr, 10);
+  return range.starts_with("bytes ") && size != 0 &&
+         range != fmt::format("bytes 0-{}/{}", size - 1, size);
+}
+
 bool is_web_page(const Exchange& answer, std::string_view top) {
+  top.remove_prefix(top.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
   top.remove_prefix(std::min(top.find_first_not_of(" \t\r\n"), top.size()));
-  return answer.header("Content-Type").starts_with("text/html") &&
-         (base::equal_ignoring_case(top.substr(0, 9), "<!doctype") ||
-          base::equal_ignoring_case(top.substr(0, 5), "<html"));
+  return base::equal_ignoring_case(answer.header("Content-Type").substr(0, 9), "text/html") &&
+         top.starts_with('<');
 }
 
 }  // namespace
@@ -121,11 +130,13 @@ void Body::check_head(const Exchange& answer) {
     client_.fail(
         fmt::format("its Content-Encoding is {}; only gzip and zstd are unpacked", encoding));
   }
-  if (answer.status() == kPartialContent) {
-    const std::string range = answer.header("Content-Range");
-    if (!version_.allows_ranges() || !range.starts_with(fmt::format("bytes {}-", offset_))) {
-      client_.fail("the server sent a part of it that was not asked for");
-    }
+  const bool partial = answer.status() == kPartialContent;
+  const std::string range = answer.header("Content-Range");
+  if (partial ? !version_.allows_ranges() || !range.starts_with(fmt::format("bytes {}-", offset_))
+              : leaves_bytes_out(range)) {
+    client_.fail("the server sent a part of it that was not asked for");
+  }
+  if (partial) {
     require(range.ends_with(fmt::format("/{}", version_.size().value_or(0))) ||
             range.ends_with("/*"));
   } else if (const auto length = answer.length()) {

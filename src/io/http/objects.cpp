@@ -2,12 +2,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "io/http/s3.hpp"
 #include "io/http/web.hpp"
-#include "io/http/xml.hpp"
 #include "ttbulk/io/catalog.hpp"
 #include "ttbulk/io/url.hpp"
 
@@ -32,19 +30,21 @@ Sizes list_keys(Client& client, const std::string& bucket, const std::string& pr
               .query = {{"encoding-type", "url"}, {"list-type", "2"}, {"prefix", prefix}}};
   Sizes sizes;
   for (std::set<std::string> tokens = {""};;) {
-    const std::string page =
+    const pugi::xml_document answer =
         client.persist([&] { return ask_s3(client, call, "ListBucketResult"); });
-    const bool escaped = xml_text(page, "EncodingType") == "url";
-    for (const std::string_view entry : xml_elements(page, "Contents")) {
-      const std::string key = escaped ? unescaped(xml_text(entry, "Key")) : xml_text(entry, "Key");
+    const pugi::xml_node page = answer.first_child();
+    const bool escaped = std::string_view(page.child_value("EncodingType")) == "url";
+    for (const pugi::xml_node entry : page.children("Contents")) {
+      const std::string written = entry.child_value("Key");
+      const std::string key = escaped ? unescaped(written) : written;
       if (key.starts_with(prefix) && !key.ends_with('/') && wanted(key)) {
-        sizes[key] = std::strtoull(xml_text(entry, "Size").c_str(), nullptr, 10);
+        sizes[key] = entry.child("Size").text().as_ullong();
       }
     }
-    if (xml_text(page, "IsTruncated") != "true") {
+    if (!page.child("IsTruncated").text().as_bool()) {
       return sizes;
     }
-    const std::string token = xml_text(page, "NextContinuationToken");
+    const std::string token = page.child_value("NextContinuationToken");
     if (!tokens.insert(token).second) {
       client.fail("the server cuts its listing short, and does not say how to go on");
     }
@@ -66,6 +66,24 @@ std::optional<S3Refusal> probe(Client& client, const std::string& url, const S3P
         throw;
       }
       return refusal;
+    }
+  });
+}
+
+// Some tools mark a folder with an empty object of its name.
+bool stands_for_folder(Client& client, const S3Path& empty_object) {
+  const S3Call call{
+      .path = {empty_object.bucket, ""},
+      .query = {{"list-type", "2"}, {"max-keys", "1"}, {"prefix", empty_object.key + "/"}}};
+  return client.persist([&] {
+    try {
+      return !ask_s3(client, call, "ListBucketResult").first_child().child("Contents").empty();
+    } catch (const S3Refusal& refusal) {
+      // To read an object takes no right to list.
+      if (refusal.status() != 403) {
+        throw;
+      }
+      return false;
     }
   });
 }
@@ -101,8 +119,10 @@ Objects list_objects(const std::string& url, const RemoteOptions& remote,
   }
   const S3Path path = parse_s3_url(url);
   Client client("read " + url, remote, stopping);
-  std::optional<S3Refusal> refusal;
-  if (!path.key.empty() && !path.key.ends_with('/') && !(refusal = probe(client, url, path))) {
+  const bool may_be_object = !path.key.empty() && !path.key.ends_with('/');
+  const std::optional<S3Refusal> refusal = may_be_object ? probe(client, url, path) : std::nullopt;
+  if (may_be_object && !refusal &&
+      (remote.catalog->size_of(url) != 0 || !stands_for_folder(client, path))) {
     return {{url}};
   }
   Objects objects = list_folder_or_glob(client, url, path);

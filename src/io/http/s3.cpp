@@ -6,7 +6,6 @@
 
 #include <cstdlib>
 
-#include "io/http/xml.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/io/catalog.hpp"
 
@@ -50,12 +49,21 @@ Request request_for(const S3Call& call, const S3Settings& settings) {
   return request;
 }
 
+// Empty unless the answer is a whole document.
+pugi::xml_document read_xml(Exchange& answer) {
+  pugi::xml_document xml;
+  if (const std::string text = answer.read_all(); !xml.load_buffer(text.data(), text.size())) {
+    xml.reset();
+  }
+  return xml;
+}
+
 // Only these two elements are shown: the others may repeat the request, token and all.
-[[noreturn]] void refuse(const Exchange& answer, std::string_view xml, std::string_view advice) {
-  const std::string code = xml_text(xml, "Code");
-  const std::string reason =
-      code.empty() ? answer.status_text()
-                   : fmt::format("{}: {}", code, xml_text(xml, "Message").substr(0, 400));
+[[noreturn]] void refuse(const Exchange& answer, pugi::xml_node error, std::string_view advice) {
+  const std::string code = error.child_value("Code");
+  const std::string reason = code.empty()
+                                 ? answer.status_text()
+                                 : fmt::format("{}: {:.400}", code, error.child_value("Message"));
   throw S3Refusal(reason + std::string(advice), answer.status(),
                   code == "RequestTimeout" || code == "InternalError" || code == "SlowDown");
 }
@@ -77,11 +85,11 @@ std::unique_ptr<Exchange> call_s3(const Client& client, const S3Call& call) {
     if (answer->status() / 100 == 2 || answer->carries_object()) {
       return answer;
     }
-    const std::string xml = answer->read_all();
+    const pugi::xml_document xml = read_xml(*answer);
     std::string region = answer->header("x-amz-bucket-region");
-    region = region.empty() ? xml_text(xml, "Region") : region;
+    region = region.empty() ? xml.child("Error").child_value("Region") : region;
     if (corrected || !is_s3_name(region) || region == settings.region) {
-      refuse(*answer, xml,
+      refuse(*answer, xml.child("Error"),
              answer->status() == 403 && settings.key_id.empty()
                  ? " (no keys were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
                    "AWS_PROFILE)"
@@ -92,13 +100,13 @@ std::unique_ptr<Exchange> call_s3(const Client& client, const S3Call& call) {
   }
 }
 
-std::string ask_s3(const Client& client, const S3Call& call, std::string_view root) {
+pugi::xml_document ask_s3(const Client& client, const S3Call& call, std::string_view root) {
   const auto answer = call_s3(client, call);
-  std::string xml = answer->read_all();
+  pugi::xml_document xml = read_xml(*answer);
   // S3 sends its status before a long task has ended, and may then report a failure.
-  if (xml.find(fmt::format("</{}>", root)) == std::string::npos) {
-    refuse(*answer, xml,
-           xml_text(xml, "Code").empty() ? ", but no S3 answer; check AWS_ENDPOINT_URL" : "");
+  if (xml.first_child().name() != root) {
+    const pugi::xml_node error = xml.child("Error");
+    refuse(*answer, error, error.empty() ? ", but no S3 answer; check AWS_ENDPOINT_URL" : "");
   }
   return xml;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <pugixml.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,7 +37,8 @@ class S3Refusal : public Broken {
 // read for each call, so that a long job picks up renewed keys.
 [[nodiscard]] std::unique_ptr<Exchange> call_s3(const Client& client, const S3Call& call);
 
-// The answer's body, which must be the XML element `root`.
-[[nodiscard]] std::string ask_s3(const Client& client, const S3Call& call, std::string_view root);
+// The answer's body, whose first child is the element `root`.
+[[nodiscard]] pugi::xml_document ask_s3(const Client& client, const S3Call& call,
+                                        std::string_view root);
 
 }  // namespace ttbulk::io

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <future>
+#include <sstream>
 
 #include "io/http/s3.hpp"
-#include "io/http/xml.hpp"
 #include "io/sink.hpp"
 #include "ttbulk/base/log.hpp"
 
@@ -27,7 +27,9 @@ class Upload final : public Sink {
     if (path_.key.empty() || path_.key.ends_with('/')) {
       throw base::UsageError(fmt::format("{} is a folder; give the object's whole key", url));
     }
-    id_ = xml_text(post({{"uploads", ""}}, "", "InitiateMultipartUploadResult"), "UploadId");
+    id_ = post({{"uploads", ""}}, "", "InitiateMultipartUploadResult")
+              .first_child()
+              .child_value("UploadId");
     if (id_.empty()) {
       client_.fail("the server did not start an upload");
     }
@@ -55,23 +57,24 @@ class Upload final : public Sink {
       start_part();
     }
     await_part();
-    post({{"uploadId", id_}},
-         fmt::format("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", receipts_),
-         "CompleteMultipartUploadResult");
+    std::ostringstream parts;
+    receipts_.print(parts, "", pugi::format_raw);
+    post({{"uploadId", id_}}, parts.view(), "CompleteMultipartUploadResult");
     finished_ = true;
   }
 
  private:
-  std::string post(std::map<std::string, std::string> query, std::string_view body,
-                   std::string_view root) {
+  pugi::xml_document post(std::map<std::string, std::string> query, std::string_view body,
+                          std::string_view root) {
     const S3Call call{.method = "POST", .path = path_, .query = std::move(query), .body = body};
     return client_.persist([&] { return ask_s3(client_, call, root); });
   }
 
   void await_part() {
     if (sent_.valid()) {
-      receipts_ += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", parts_,
-                               xml_escaped(sent_.get()));
+      pugi::xml_node part = receipts_.append_child("Part");
+      part.append_child("PartNumber").text() = std::to_string(parts_).c_str();
+      part.append_child("ETag").text() = sent_.get().c_str();
     }
   }
 
@@ -112,7 +115,8 @@ class Upload final : public Sink {
   std::size_t parts_ = 0;
   // The ETag of the part that is under way.
   std::future<std::string> sent_;
-  std::string receipts_;
+  pugi::xml_document completion_;
+  pugi::xml_node receipts_ = completion_.append_child("CompleteMultipartUpload");
   bool finished_ = false;
 };
 
