@@ -11,6 +11,7 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/io/archives.hpp"
 #include "ttbulk/io/open.hpp"
 #include "ttbulk/io/url.hpp"
 
@@ -48,10 +49,8 @@ std::vector<std::string> format_names() {
 
 // Without its dot, and from before any compression suffix.
 std::string extension_of(std::filesystem::path path) {
-  for (const std::string_view suffix : {".gz", ".gzip", ".zst", ".zstd"}) {
-    if (base::equal_ignoring_case(path.extension().native(), suffix)) {
-      path = path.stem();
-    }
+  if (io::has_archive_suffix(path)) {
+    path = path.stem();
   }
   return path.has_extension() ? path.extension().native().substr(1) : "";
 }
