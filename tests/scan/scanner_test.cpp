@@ -60,7 +60,7 @@ TEST_CASE("large tuples come a few at a time") {
   scenario.on_masters("for id = 1, 150 do space:insert{id, ('x'):rep(900000)} end");
   const Outcome outcome = checksum(scenario);
   expect_exit(outcome, 0, {" 150\n"});
-  CHECK(outcome.peak_rss_kib < 80 << 10);
+  expect_memory_below(outcome, 80);
   scenario.on_masters("space:truncate()");
 }
 

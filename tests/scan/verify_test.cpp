@@ -45,7 +45,7 @@ TEST_CASE("one changed, missing or extra row in a million is named, in flat memo
                  R"(and "value 777778" in the space)",
                  "key [2000000] is only in the space"},
                 "equal: 999998 missing: 1 different: 1 extra: 1");
-  CHECK(outcome.peak_rss_kib < 64 << 10);
+  expect_memory_below(outcome, 64);
 
   Command cramped =
       ttbulk_command(scenario.dir, {"verify", scenario.uri, "input.csv", scenario.space});
