@@ -1,17 +1,15 @@
-#include "cli/design_commands.hpp"
-
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <algorithm>
 
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
 #include "cli/flags.hpp"
 #include "cli/preview_text.hpp"
 #include "cli/print.hpp"
-#include "ttbulk/cli/progress_bar.hpp"
-#include "ttbulk/cli/signals.hpp"
-#include "ttbulk/cli/summary.hpp"
-#include "ttbulk/io/url.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/signals.hpp"
+#include "ttbulk/base/wrap.hpp"
 #include "ttbulk/job/preview.hpp"
 #include "ttbulk/schema/lua.hpp"
 
@@ -32,29 +30,14 @@ schema::Version parse_version(std::string_view text) {
 std::size_t output_width() {
   constexpr std::size_t kUsual = 80;
   constexpr std::size_t kLeast = 50;
-  winsize size{};
-  const bool known = ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0;
-  return known ? std::max<std::size_t>(size.ws_col, kLeast) : kUsual;
+  const std::size_t columns = base::terminal_columns(STDOUT_FILENO);
+  return columns == 0 ? kUsual : std::max(columns, kLeast);
 }
 
-class DesignCommand : public ScanCommand {
- public:
-  [[nodiscard]] std::string_view name() const final { return name_; }
-
-  int run() final {
-    set_verbosity(quiet_, verbose_);
-    options_.target.dry_run = true;
-    options_.design.vinyl = engine_ == "vinyl";
-    input_.take(options_);
-    ProgressBar bar(!quiet_);
-    print(work({catch_signals(), std::bind_front(&ProgressBar::update, &bar)}));
-    return kDone;
-  }
-
+// One that designs a space, and changes nothing.
+class DesignCommand : public Command {
  protected:
-  DesignCommand(CommandLine& line, std::string name, const std::string& help,
-                const std::string& usage)
-      : name_(std::move(name)), app_(line.add_command(name_, help, arguments_, usage)) {}
+  using Command::Command;
 
   void add_design_flags(Section& section) {
     section.list("--key", "FIELD,...", ',', options_.design.key, "The space's primary key");
@@ -63,7 +46,6 @@ class DesignCommand : public ScanCommand {
                  [this](const std::string& text) { destination_.server = parse_version(text); });
     input_.add(app_, options_);
   }
-  void add_last_flags() { add_verbosity_flags(app_, quiet_, verbose_); }
   void take_files() {
     if (arguments_.empty()) {
       throw UsageError("expected a FILE, or - for stdin");
@@ -74,17 +56,21 @@ class DesignCommand : public ScanCommand {
   // Returns what to print.
   [[nodiscard]] virtual std::string work(const job::Watch& watch) = 0;
 
-  std::string name_;
-  std::vector<std::string> arguments_;
-  CLI::App& app_;
   job::ImportOptions options_;
   job::Destination destination_;
   std::string engine_;
 
  private:
+  int execute() final {
+    options_.target.dry_run = true;
+    options_.design.vinyl = engine_ == "vinyl";
+    input_.take(options_);
+    ProgressBar bar(!quiet_);
+    print(work({catch_signals(), bar.observer()}));
+    return kDone;
+  }
+
   InputFlags input_;
-  bool quiet_ = false;
-  bool verbose_ = false;
 };
 
 class SchemaCommand final : public DesignCommand {
@@ -96,7 +82,7 @@ class SchemaCommand final : public DesignCommand {
     designing.text("--space", "NAME", options_.target.space, "The space's name (the file's)");
     designing.choice("--engine", {"memtx", "vinyl"}, engine_, "The space's engine (memtx)");
     add_design_flags(designing);
-    add_last_flags();
+    add_verbosity_flags();
   }
 
  private:
@@ -117,7 +103,7 @@ class PreviewCommand final : public DesignCommand {
     Section designing(app_, "Designing");
     add_design_flags(designing);
     server_.add(app_, options_.target);
-    add_last_flags();
+    add_verbosity_flags();
   }
 
  private:
@@ -143,19 +129,7 @@ class PreviewCommand final : public DesignCommand {
 
 }  // namespace
 
-bool starts_with_uri(const std::vector<std::string>& arguments) {
-  if (arguments.size() < 2 || arguments.front() == "-" || io::is_url(arguments.front())) {
-    return false;
-  }
-  const std::string& word = arguments.front();
-  std::error_code unknown;
-  const std::filesystem::file_status status = std::filesystem::status(word, unknown);
-  return std::filesystem::exists(status) ? std::filesystem::is_socket(status)
-                                         : word.find(':') != word.npos || word.ends_with(".sock") ||
-                                               word.find_first_not_of("0123456789") == word.npos;
-}
-
-void add_design_commands(CommandLine& line, std::vector<std::unique_ptr<ScanCommand>>& commands) {
+void add_design_commands(CommandLine& line, Commands& commands) {
   commands.push_back(std::make_unique<SchemaCommand>(line));
   commands.push_back(std::make_unique<PreviewCommand>(line));
 }

@@ -9,12 +9,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/tables_command.hpp"
 #include "cli/tls_flags.hpp"
 #include "ttbulk/base/file.hpp"
-#include "ttbulk/base/log.hpp"
 #include "ttbulk/base/nearest.hpp"
-#include "ttbulk/io/url.hpp"
 #include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
@@ -27,6 +24,21 @@ constexpr double kLongestWait = 1e6;
 std::optional<std::string> from_environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+}
+
+void take_dump_flags(job::ImportOptions& options) {
+  database::Options& wanted = options.reader.database;
+  wanted.likely_table = options.target.space;
+  const bool of_dumps =
+      !wanted.schema.empty() || !wanted.excluded_tables.empty() || wanted.zero_dates_are_null;
+  if (of_dumps && std::ranges::none_of(options.inputs, reader::is_dump)) {
+    throw UsageError(
+        "--schema, --exclude-table and --zero-dates-as-null go with a MySQL Shell dump, which is a "
+        "directory that holds @.json");
+  }
+  if (!wanted.excluded_tables.empty() && !(options.target.space.empty() && wanted.table.empty())) {
+    throw UsageError("--exclude-table goes with a whole schema: leave out SPACE and --table");
+  }
 }
 
 }  // namespace
@@ -190,43 +202,6 @@ void InputFlags::take(job::ImportOptions& options) const {
   // An import leaves cores for its own writing, and for a server on the same host.
   options.threads = threads_.value_or(
       std::clamp(std::thread::hardware_concurrency() / (options.target.dry_run ? 1 : 2), 1U, 4U));
-}
-
-std::size_t space_colon(std::string_view word) {
-  const auto colon = word.rfind(':');
-  const bool of_url = io::is_url(word) && (colon < word.find('/', word.find("://") + 3) ||
-                                           word.find_first_of("/@?&=", colon) != std::string::npos);
-  return of_url ? std::string::npos : colon;
-}
-
-void take_inputs_and_space(const std::vector<std::string>& arguments, job::ImportOptions& options) {
-  if (arguments.size() == 2 && reader::is_dump(arguments[1])) {
-    options.inputs = {arguments[1]};
-    return;
-  }
-  const auto colon = arguments.size() == 2 ? space_colon(arguments[1]) : std::string::npos;
-  if (colon != std::string::npos) {
-    options.inputs = {colon == 0 ? "-" : arguments[1].substr(0, colon)};
-    options.target.space = arguments[1].substr(colon + 1);
-  } else if (arguments.size() >= 3) {
-    options.inputs.assign(arguments.begin() + 1, arguments.end() - 1);
-    options.target.space = arguments.back();
-  }
-  if (options.target.space.empty()) {
-    throw UsageError("expected URI FILE SPACE, or URI FILE:SPACE, or URI DUMP");
-  }
-}
-
-void add_verbosity_flags(CLI::App& command, bool& quiet, bool& verbose) {
-  Section output(command, "Output");
-  CLI::Option* silent = output.toggle("-q,--quiet", quiet, "Print nothing on success");
-  output.toggle("-v,--verbose", verbose, "Say more")->excludes(silent);
-}
-
-void set_verbosity(bool quiet, bool verbose) {
-  base::set_verbosity(quiet     ? base::Verbosity::quiet
-                      : verbose ? base::Verbosity::verbose
-                                : base::Verbosity::normal);
 }
 
 }  // namespace ttbulk::cli

@@ -102,12 +102,4 @@ class InputFlags {
   std::optional<unsigned> threads_;
 };
 
-// Where FILE:SPACE is split; npos if `word` has no colon but those of a URL.
-[[nodiscard]] std::size_t space_colon(std::string_view word);
-// From URI FILE... SPACE, or URI FILE:SPACE.
-void take_inputs_and_space(const std::vector<std::string>& arguments, job::ImportOptions& options);
-
-void add_verbosity_flags(CLI::App& command, bool& quiet, bool& verbose);
-void set_verbosity(bool quiet, bool verbose);
-
 }  // namespace ttbulk::cli

@@ -1,17 +1,13 @@
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
-#include "cli/design_commands.hpp"
-#include "cli/flags.hpp"
-#include "cli/scan_commands.hpp"
-#include "cli/tables_command.hpp"
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "cli/signals.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
-#include "ttbulk/cli/import_command.hpp"
-#include "ttbulk/cli/progress_bar.hpp"
-#include "ttbulk/cli/signals.hpp"
-#include "ttbulk/cli/summary.hpp"
-#include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
 namespace {
@@ -25,36 +21,17 @@ void fill_closed_streams() {
   }
 }
 
-int run_import(const CommandLine& line, const ImportRequest& request) {
-  set_verbosity(request.quiet, request.verbose);
-  if (request.job.target.space.empty() && reader::is_dump(request.job.inputs.front())) {
-    return import_tables(line, request);
-  }
-  job::ImportResult result;
-  {
-    ProgressBar bar(!request.quiet);
-    result = job::run_import(
-        request.job, catch_signals(),
-        [&](const ledger::Counters& counters, double fraction) { bar.update(counters, fraction); });
-  }
-  return report(line, request, result);
-}
-
 int run(int count, char** words) {
   CommandLine line(TTBULK_VERSION);
-  ImportCommand import_command(line);
-  std::vector<std::unique_ptr<ScanCommand>> scan_commands = add_scan_commands(line);
-  add_design_commands(line, scan_commands);
+  Commands commands;
+  add_import_command(line, commands);
+  add_scan_commands(line, commands);
+  add_design_commands(line, commands);
   try {
     if (!line.parse(count, words)) {
       return kDone;
     }
-    for (const auto& command : scan_commands) {
-      if (command->name() == line.chosen()) {
-        return command->run();
-      }
-    }
-    return run_import(line, import_command.request());
+    return (*std::ranges::find(commands, line.chosen(), &Command::name))->run();
   } catch (const base::UsageError& error) {
     base::alert(error.what());
     base::alert(

@@ -1,64 +1,32 @@
-#include "cli/scan_commands.hpp"
-
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <limits>
 
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
 #include "cli/flags.hpp"
 #include "cli/print.hpp"
-#include "cli/tables_command.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/signals.hpp"
+#include "cli/verification_report.hpp"
 #include "ttbulk/base/log.hpp"
-#include "ttbulk/base/packer.hpp"
-#include "ttbulk/cli/progress_bar.hpp"
-#include "ttbulk/cli/signals.hpp"
-#include "ttbulk/cli/summary.hpp"
 #include "ttbulk/io/url.hpp"
 #include "ttbulk/job/scan.hpp"
-#include "ttbulk/value/print.hpp"
+#include "ttbulk/job/tables.hpp"
 
 namespace ttbulk::cli {
 namespace {
 
 using base::UsageError;
 
-std::vector<std::pair<std::string_view, std::uint64_t>> counts_of(const job::Verification& result) {
-  return {{"equal", result.equal},         {"missing", result.missing},
-          {"different", result.different}, {"rejected", result.rejected},
-          {"repeated", result.repeated},   {"extra", result.extra}};
-}
-
-std::vector<std::string> findings_of(const job::Verification& result, bool exact) {
-  std::vector<std::string> lines = result.findings;
-  lines.insert(lines.end(), result.extras.begin(),
-               exact ? result.extras.end() : result.extras.begin());
-  return lines;
-}
-
-class Command : public ScanCommand {
- public:
-  [[nodiscard]] std::string_view name() const final { return name_; }
-
-  int run() final {
-    set_verbosity(quiet_, verbose_);
-    take_arguments();
-    server_.take(arguments_.front(), target());
-    ProgressBar bar(!quiet_);
-    job::Watch watch{catch_signals()};
-    // Without a bar, the server is not asked how many rows there are.
-    if (!quiet_ && ::isatty(STDERR_FILENO) != 0) {
-      watch.observer = std::bind_front(&ProgressBar::update, &bar);
-    }
-    return work(watch);
-  }
-
+// One that reads a space through.
+class ScanCommand : public Command {
  protected:
-  Command(CommandLine& line, std::string name, const std::string& help, const std::string& usage)
-      : name_(std::move(name)), app_(line.add_command(name_, help, arguments_, usage)) {}
+  using Command::Command;
 
   void add_last_flags(target::Options& options) {
     server_.add(app_, options);
-    add_verbosity_flags(app_, quiet_, verbose_);
+    add_verbosity_flags();
   }
   void add_exclusion_flag(Section& section, job::VerifyOptions& options) {
     section.list("--exclude-fields", "FIELD,...", ',', options.excluded_fields,
@@ -70,21 +38,23 @@ class Command : public ScanCommand {
   virtual void take_arguments() = 0;
   [[nodiscard]] virtual int work(const job::Watch& watch) = 0;
 
-  std::string name_;
-  std::vector<std::string> arguments_;
-  CLI::App& app_;
-  bool quiet_ = false;
-
  private:
+  int execute() final {
+    take_arguments();
+    server_.take(arguments_.front(), target());
+    ProgressBar bar(!quiet_);
+    // Without a bar, the server is not asked how many rows there are.
+    return work({catch_signals(), bar.shown() ? bar.observer() : nullptr});
+  }
+
   ServerFlags server_;
-  bool verbose_ = false;
 };
 
-class VerifyCommand final : public Command {
+class VerifyCommand final : public ScanCommand {
  public:
   explicit VerifyCommand(CommandLine& line)
-      : Command(line, "verify", "Compare a file with a space",
-                "URI FILE... SPACE, URI FILE:SPACE, or URI DUMP; - is stdin") {
+      : ScanCommand(line, "verify", "Compare a file with a space",
+                    "URI FILE... SPACE, URI FILE:SPACE, or URI DUMP; - is stdin") {
     Section comparing(app_, "Comparing");
     comparing.toggle("--exact", exact_, "Also fail on rows that only the space has");
     add_exclusion_flag(comparing, options_);
@@ -104,17 +74,16 @@ class VerifyCommand final : public Command {
   }
 
   int work(const job::Watch& watch) override {
-    if (options_.import.target.space.empty()) {
-      return verify_tables(options_, watch, {.exact = exact_, .json = json_, .quiet = quiet_});
+    const VerifyStyle style{.exact = exact_, .json = json_, .quiet = quiet_};
+    if (!options_.import.target.space.empty()) {
+      return report(job::run_verify(options_, watch), style);
     }
-    const job::Verification result = job::run_verify(options_, watch);
-    const bool equal = result.faults() == 0 && (!exact_ || result.extra == 0);
-    if (json_) {
-      print(verification_json(result, exact_) + "\n");
-    } else if (!quiet_ || !equal) {
-      print(verification_text(result, exact_));
+    const job::TablesVerification result = job::verify_tables(options_, watch);
+    TableList tables;
+    for (const job::TablesVerification::Table& table : result.tables) {
+      tables.add(table.space, verification_json(table.result, exact_));
     }
-    return equal ? kDone : kRowsRejected;
+    return report(result.total, style, tables);
   }
 
   job::VerifyOptions options_;
@@ -123,11 +92,11 @@ class VerifyCommand final : public Command {
   bool json_ = false;
 };
 
-class ChecksumCommand final : public Command {
+class ChecksumCommand final : public ScanCommand {
  public:
   explicit ChecksumCommand(CommandLine& line)
-      : Command(line, "checksum", "Print a checksum and the number of rows of each space",
-                "URI SPACE...") {
+      : ScanCommand(line, "checksum", "Print a checksum and the number of rows of each space",
+                    "URI SPACE...") {
     Section summing(app_, "Summing");
     summing.text("--spaces", "REGEX", options_.pattern, "The spaces whose names match");
     add_exclusion_flag(summing, options_);
@@ -176,11 +145,11 @@ class ChecksumCommand final : public Command {
   InputFlags input_;
 };
 
-class ExportCommand final : public Command {
+class ExportCommand final : public ScanCommand {
  public:
   explicit ExportCommand(CommandLine& line)
-      : Command(line, "export", "Write a space to a file",
-                "URI SPACE FILE, or URI SPACE:FILE; - is stdout") {
+      : ScanCommand(line, "export", "Write a space to a file",
+                    "URI SPACE FILE, or URI SPACE:FILE; - is stdout") {
     Section writing(app_, "Writing");
     writing.choice("--format", {"csv", "tsv", "json", "jsonl", "ndjson", "msgpack"},
                    options_.format, "By default the file's name says, or else csv");
@@ -228,47 +197,10 @@ class ExportCommand final : public Command {
 
 }  // namespace
 
-std::vector<std::unique_ptr<ScanCommand>> add_scan_commands(CommandLine& line) {
-  std::vector<std::unique_ptr<ScanCommand>> commands;
+void add_scan_commands(CommandLine& line, Commands& commands) {
   commands.push_back(std::make_unique<VerifyCommand>(line));
   commands.push_back(std::make_unique<ChecksumCommand>(line));
   commands.push_back(std::make_unique<ExportCommand>(line));
-  return commands;
-}
-
-std::string verification_text(const job::Verification& result, bool exact) {
-  const std::vector<std::string> findings = findings_of(result, exact);
-  std::string text;
-  for (const std::string& finding : findings) {
-    text += base::printable(finding) + "\n";
-  }
-  if (const std::uint64_t more = result.faults() + (exact ? result.extra : 0) - findings.size()) {
-    text += fmt::format("{} more; ttbulk verify --max-listed lists them\n", more);
-  }
-  text += text.empty() ? "VERIFY SUMMARY\n\n" : "\nVERIFY SUMMARY\n\n";
-  for (const auto& [label, count] : counts_of(result)) {
-    text += fmt::format("{:<22} {}\n", std::string(label) + ":", count);
-  }
-  return text;
-}
-
-std::string verification_json(const job::Verification& result, bool exact) {
-  const auto counts = counts_of(result);
-  const std::vector<std::string> findings = findings_of(result, exact);
-  base::Buffer packed;
-  base::Packer(packed).pack_map(static_cast<std::uint32_t>(counts.size() + 1));
-  for (const auto& [label, count] : counts) {
-    base::pack_string(packed, label);
-    base::Packer(packed).pack_uint64(count);
-  }
-  base::pack_string(packed, "findings");
-  base::Packer(packed).pack_array(static_cast<std::uint32_t>(findings.size()));
-  for (const std::string& finding : findings) {
-    base::pack_string(packed, base::printable(finding));
-  }
-  base::Buffer json;
-  value::print_json(schema::Type::map, packed.view(), json);
-  return std::string(json.view());
 }
 
 }  // namespace ttbulk::cli

@@ -1,4 +1,4 @@
-#include "ttbulk/cli/signals.hpp"
+#include "cli/signals.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "ttbulk/cli/summary.hpp"
+#include "cli/summary.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,14 +7,13 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <nlohmann/json.hpp>
-
+#include "cli/command.hpp"
 #include "cli/resume_command.hpp"
-#include "cli/scan_commands.hpp"
 #include "cli/shell.hpp"
+#include "cli/signals.hpp"
+#include "cli/verification_report.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
-#include "ttbulk/cli/signals.hpp"
 #include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
@@ -39,18 +38,17 @@ std::uint64_t rows_per_second(const ImportResult& result) {
       static_cast<double>(result.counters.read() - result.counters.ignored) / result.time.count());
 }
 
-nlohmann::ordered_json as_json(const ImportRequest& request, const ImportResult& result) {
+Json as_json(const job::ImportOptions& job, const ImportResult& result) {
   const ledger::Counters& counters = result.counters;
-  nlohmann::ordered_json json = {
-      {"read", counters.read()},        {"ignored", counters.ignored},
-      {"parsed", counters.parsed()},    {"parseErrors", counters.parse_errors},
-      {"imported", counters.imported},  {"errors", counters.errors},
-      {"skipped", counters.skipped},    {"pending", counters.pending},
-      {"route", result.route},          {"dryRun", request.job.target.dry_run},
-      {"seconds", result.time.count()}, {"rowsPerSecond", rows_per_second(result)},
-      {"exitCode", exit_code(result)}};
+  Json json = {{"read", counters.read()},        {"ignored", counters.ignored},
+               {"parsed", counters.parsed()},    {"parseErrors", counters.parse_errors},
+               {"imported", counters.imported},  {"errors", counters.errors},
+               {"skipped", counters.skipped},    {"pending", counters.pending},
+               {"route", result.route},          {"dryRun", job.target.dry_run},
+               {"seconds", result.time.count()}, {"rowsPerSecond", rows_per_second(result)},
+               {"exitCode", exit_code(result)}};
   if (result.verification) {
-    json["verify"] = nlohmann::ordered_json::parse(verification_json(*result.verification, false));
+    json["verify"] = verification_json(*result.verification, false);
   }
   for (const ledger::ReasonCount& count : result.reasons.commonest()) {
     json["reasons"].push_back({{"reason", count.reason}, {"rows", count.rows}});
@@ -61,10 +59,9 @@ nlohmann::ordered_json as_json(const ImportRequest& request, const ImportResult&
   return json;
 }
 
-std::string as_text(const ImportRequest& request, const ImportResult& result) {
-  std::string text = request.job.target.dry_run
-                         ? "\nIMPORT SUMMARY (dry run: nothing was written)\n\n"
-                         : "\nIMPORT SUMMARY\n\n";
+std::string as_text(const job::ImportOptions& job, const ImportResult& result) {
+  std::string text = job.target.dry_run ? "\nIMPORT SUMMARY (dry run: nothing was written)\n\n"
+                                        : "\nIMPORT SUMMARY\n\n";
   const auto add = [&](std::string_view label, const std::string& value) {
     text += value.empty() ? "" : fmt::format("{:<22} {}\n", label, base::printable(value));
   };
@@ -130,23 +127,14 @@ void offer_resume(const CommandLine& line, const job::ImportOptions& job,
 
 }  // namespace
 
-std::string summary_json(const ImportRequest& request, const ImportResult& result,
-                         const TableList& tables) {
-  nlohmann::ordered_json json = as_json(request, result);
-  if (!tables.json.empty()) {
-    json["tables"] = nlohmann::ordered_json::parse(tables.json);
-  }
-  return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
-}
-
-int report(const CommandLine& line, const ImportRequest& request, const ImportResult& result,
-           const TableList& tables) {
+int ImportReport::print(const ImportResult& result, const TableList& tables) const {
+  base::show_status("");
   const int code = exit_code(result);
-  if (request.json) {
-    std::fputs(summary_json(request, result, tables).c_str(), stdout);
-  } else if (result.started && !(request.quiet && code == kDone)) {
-    std::fputs((tables.text + as_text(request, result) + (code == kDone ? "" : "\n")).c_str(),
-               stdout);
+  if (json_) {
+    std::fputs(json_line(tables.added_to(as_json(job_, result))).c_str(), stdout);
+  } else if (result.started && !(quiet_ && code == kDone)) {
+    const std::string list = tables.text({"read", "ignored", "imported", "errors", "state"});
+    std::fputs((list + as_text(job_, result) + (code == kDone ? "" : "\n")).c_str(), stdout);
   }
   // What to do next comes last, where a terminal leaves it in view.
   std::fflush(stdout);
@@ -154,11 +142,24 @@ int report(const CommandLine& line, const ImportRequest& request, const ImportRe
   if (!result.error.empty()) {
     base::alert(result.error);
   }
-  if (result.started && !request.job.target.dry_run &&
+  if (result.started && !job_.target.dry_run &&
       (result.ending != Ending::reached_end || result.counters.errors != 0)) {
-    offer_resume(line, request.job, result);
+    offer_resume(line_, job_, result);
   }
   return code;
+}
+
+int ImportReport::print(const job::TablesImport& result) const {
+  TableList tables;
+  for (const job::TablesImport::Table& table : result.tables) {
+    Json facts{{"state", "not begun"}};
+    if (table.result) {
+      facts["state"] = table.result->ending == Ending::reached_end ? "done" : "stopped";
+      facts.update(as_json(job_, *table.result));
+    }
+    tables.add(table.space, facts);
+  }
+  return print(result.total, tables);
 }
 
 }  // namespace ttbulk::cli

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "ttbulk/ledger/counters.hpp"
+#include "ttbulk/job/import.hpp"
 
 namespace ttbulk::cli {
 
@@ -12,11 +12,13 @@ class ProgressBar {
   explicit ProgressBar(bool wanted);
   ~ProgressBar();
 
-  // `fraction` is negative if unknown.
-  void update(const ledger::Counters& counters, double fraction);
+  [[nodiscard]] bool shown() const { return shown_; }
+  [[nodiscard]] job::Observer observer() { return std::bind_front(&ProgressBar::update, this); }
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  void update(const ledger::Counters& counters, double fraction);
 
   bool shown_;
   bool coloured_;
