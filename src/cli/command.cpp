@@ -8,8 +8,8 @@
 namespace ttbulk::cli {
 
 Command::Command(CommandLine& line, std::string name, const std::string& help,
-                 const std::string& usage)
-    : app_(line.add_command(name, help, arguments_, usage)), name_(std::move(name)) {}
+                 std::vector<std::string> usage)
+    : app_(line.add_command(name, help, arguments_, std::move(usage))), name_(std::move(name)) {}
 
 void Command::add_verbosity_flags() {
   Section output(app_, "Output");

@@ -20,7 +20,8 @@ class Command {
   [[nodiscard]] int run();
 
  protected:
-  Command(CommandLine& line, std::string name, const std::string& help, const std::string& usage);
+  Command(CommandLine& line, std::string name, const std::string& help,
+          std::vector<std::string> usage);
 
   // Apart from the constructor, since --help lists flags in the order of their adding.
   void add_verbosity_flags();

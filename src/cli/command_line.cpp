@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include <CLI/CLI.hpp>
 
@@ -35,9 +36,8 @@ Words names_of(const CLI::Option& option) {
 
 CommandPage page_of(const DefinedCommand& command) {
   const CLI::App& app = *command.app;
-  CommandPage page{.name = app.get_name(),
-                   .summary = app.get_description(),
-                   .usage = app.get_option(kArguments)->get_description()};
+  CommandPage page{
+      .name = app.get_name(), .summary = app.get_description(), .usage = command.usage};
   for (const CLI::Option* option : app.get_options()) {
     if (option->nonpositional()) {
       page.flags.push_back({.names = names_of(*option),
@@ -50,14 +50,42 @@ CommandPage page_of(const DefinedCommand& command) {
   return page;
 }
 
+const CLI::Option* flag_with_value(const CLI::App& app, const std::string& name) {
+  const CLI::Option* option = name.starts_with('-') ? app.get_option_no_throw(name) : nullptr;
+  return option != nullptr && option->get_expected_min() != 0 ? option : nullptr;
+}
+
+// What other loaders call it, and what ttbulk does.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSynonyms{{
+    {"--charset", "--encoding"},
+    {"--continue", "--progress"},
+    {"--ignore-errors", "--on-error=skip"},
+    {"--overwrite", "--truncate"},
+    {"--replace", "--on-exist=replace"},
+    {"--resume", "--progress"},
+    {"--sep", "--delimiter"},
+    {"--separator", "--delimiter"},
+    {"--upsert", "--on-exist=replace"},
+}};
+
+std::string flag_suggestion(std::string_view typed, const Words& known) {
+  for (const auto& [synonym, meant] : kSynonyms) {
+    if (synonym == typed && has(known, meant.substr(0, meant.find('=')))) {
+      return "; did you mean " + base::quoted(meant) + "?";
+    }
+  }
+  return base::suggestion(typed, known);
+}
+
 [[noreturn]] void throw_unknown_flag(const CLI::App& app, const std::string& word) {
   Words known;
   for (const CLI::Option* option : app.get_options()) {
     std::ranges::copy(names_of(*option), std::back_inserter(known));
   }
   // Its value may be a password.
-  const std::string flag = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
-  throw UsageError("unknown flag " + flag + base::suggestion(flag, known));
+  const std::string name = word.substr(0, word.find('='));
+  const std::string shown = word.starts_with("--") ? name : word.substr(0, 2);
+  throw UsageError("unknown flag " + shown + flag_suggestion(name, known));
 }
 
 }  // namespace
@@ -67,11 +95,11 @@ CommandLine::CommandLine(std::string version) : version_(std::move(version)) {}
 CommandLine::~CommandLine() = default;
 
 CLI::App& CommandLine::add_command(const std::string& name, const std::string& help,
-                                   Words& arguments, const std::string& usage) {
-  commands_.push_back({std::make_unique<CLI::App>(help, name), &arguments});
+                                   Words& arguments, Words usage) {
+  commands_.push_back({std::make_unique<CLI::App>(help, name), &arguments, std::move(usage)});
   CLI::App& app = *commands_.back().app;
   app.allow_extras();
-  app.add_option(kArguments, arguments, usage);
+  app.add_option(kArguments, arguments);
   app.set_help_flag("-h,--help", "Print this help")->configurable(false);
   accept_config_file(app, commands_);
   return app;
@@ -149,17 +177,24 @@ void CommandLine::parse_flags(const Words& words) const {
   Words reversed;
   for (const std::string& word : words) {
     // CLI11 would give `--null=` the next word for its value.
-    const CLI::Option* emptied = word.starts_with("--") && word.ends_with('=')
-                                     ? app.get_option_no_throw(word.substr(0, word.size() - 1))
-                                     : nullptr;
-    if (emptied != nullptr && emptied->get_expected_min() != 0) {
+    if (word.starts_with("--") && word.ends_with('=') &&
+        flag_with_value(app, word.substr(0, word.size() - 1)) != nullptr) {
       reversed.insert(reversed.end(), {word.substr(0, word.size() - 1), ""});
     } else {
       reversed.push_back(word);
     }
   }
   std::ranges::reverse(reversed);
-  app.parse(reversed);
+  try {
+    app.parse(reversed);
+  } catch (const CLI::ArgumentMismatch&) {
+    if (const CLI::Option* last = flag_with_value(app, words.empty() ? "" : words.back())) {
+      throw UsageError(fmt::format("{} needs a value: {}", words.back(), last->get_type_name()));
+    }
+    throw;
+  } catch (const CLI::FileError&) {
+    throw UsageError("--config: cannot read " + app.get_config_ptr()->results().back());
+  }
   for (const std::string& extra : app.remaining()) {
     if (extra.starts_with("-:")) {
       chosen_->arguments->push_back(extra);  // Stdin and a space, though it looks like a flag.

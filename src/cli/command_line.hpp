@@ -17,6 +17,7 @@ inline constexpr const char* kArguments = "ARGUMENTS";
 struct DefinedCommand {
   std::unique_ptr<CLI::App> app;
   std::vector<std::string>* arguments = nullptr;
+  std::vector<std::string> usage;
 };
 
 // Picks the command, and has CLI11 parse its flags.
@@ -25,9 +26,9 @@ class CommandLine {
   explicit CommandLine(std::string version);
   ~CommandLine();
 
-  // `usage` describes the words that parsing puts into `arguments`.
+  // `usage` lists the forms of the words that parsing puts into `arguments`.
   CLI::App& add_command(const std::string& name, const std::string& help,
-                        std::vector<std::string>& arguments, const std::string& usage);
+                        std::vector<std::string>& arguments, std::vector<std::string> usage);
   // False once it has printed the help, the version or the like. Throws base::UsageError.
   [[nodiscard]] bool parse(int count, char** words);
   // The command's name, as far as parsing got; empty for none.

@@ -77,7 +77,7 @@ class SchemaCommand final : public DesignCommand {
  public:
   explicit SchemaCommand(CommandLine& line)
       : DesignCommand(line, "schema", "Print the Lua that creates a space for a file",
-                      "FILE...; - is stdin") {
+                      {"FILE..."}) {
     Section designing(app_, "Designing");
     designing.text("--space", "NAME", options_.target.space, "The space's name (the file's)");
     designing.choice("--engine", {"memtx", "vinyl"}, engine_, "The space's engine (memtx)");
@@ -96,7 +96,7 @@ class PreviewCommand final : public DesignCommand {
  public:
   explicit PreviewCommand(CommandLine& line)
       : DesignCommand(line, "preview", "Show how a file is read, and where its columns go",
-                      "FILE..., or URI FILE... SPACE; - is stdin") {
+                      {"FILE...", "URI FILE... SPACE"}) {
     Section showing(app_, "Showing");
     showing.number<std::size_t>("--rows", 1, 10'000, rows_,
                                 fmt::format("Show the first N rows ({})", rows_));

@@ -47,8 +47,11 @@ std::string help_text(const CommandPage& page) {
   for (const Example& example : page.examples) {
     text += fmt::format("  # {}\n  ttbulk {} {}\n", example.what, page.name, example.words);
   }
-  const std::string call = "  ttbulk " + page.name + " [flags]";
-  text += "\nUsage:\n" + entry(call, page.usage, call.size() + 2);
+  text += "\nUsage:\n";
+  for (const std::string& form : page.usage) {
+    text += fmt::format("  ttbulk {} {} [flags]\n", page.name, form);
+  }
+  text += entry("", kArgumentsNote, 2);
   std::string group;
   for (const FlagEntry& flag : page.flags) {
     if (std::exchange(group, flag.group) != flag.group) {

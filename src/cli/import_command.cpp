@@ -41,7 +41,7 @@ class ImportCommand final : public Command {
  public:
   explicit ImportCommand(CommandLine& line)
       : Command(line, "import", "Load a file into a space",
-                "URI FILE... SPACE, URI FILE:SPACE, or URI DUMP; - is stdin"),
+                {"URI FILE... SPACE", "URI FILE:SPACE", "URI DUMP", "FILE... --dry-run"}),
         line_(line) {
     add_mode_flags();
     add_writing_flags();

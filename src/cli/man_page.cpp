@@ -45,13 +45,14 @@ std::string man_page(const Manual& manual) {
       ".TH TTBULK 1 \"\" \"ttbulk {}\"\n.nh\n.ad l\n.SH NAME\nttbulk \\- {}\n.SH SYNOPSIS\n",
       manual.version, roff(kSummary));
   for (const CommandPage& page : manual.commands) {
-    text += item("ttbulk " + page.name, "[flags]", page.usage);
+    for (const std::string& form : page.usage) {
+      text += fmt::format("\\fBttbulk {}\\fR {} [flags]\n.br\n", page.name, roff(form));
+    }
   }
   text +=
       ".SH DESCRIPTION\n"
-      "Every row is stored exactly once and unchanged, or rejected with its line and reason.\n"
-      "A URI is [\\fIuser\\fR[:\\fIpassword\\fR]@]\\fIhost\\fR:\\fIport\\fR, or the path of a "
-      "socket.\n";
+      "Every row is stored exactly once and unchanged, or rejected with its line and reason.\n" +
+      roff(kArgumentsNote) + "\n";
   for (const CommandPage& page : manual.commands) {
     text += section(page);
   }

@@ -11,6 +11,10 @@ namespace ttbulk::cli {
 
 inline constexpr std::string_view kSummary = "Bulk-load data into Tarantool, and get it out again";
 
+inline constexpr std::string_view kArgumentsNote =
+    "A URI is [USER[:PASSWORD]@]HOST:PORT, or the path of a socket. A FILE of - is standard input "
+    "or output.";
+
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kExitCodes{{
     {"0", "Done, and no row was rejected"},
     {"1", "Stopped by a rejected row or an error"},
@@ -37,7 +41,7 @@ struct FlagEntry {
 struct CommandPage {
   std::string name;
   std::string summary;
-  std::string usage;
+  std::vector<std::string> usage;
   std::vector<Example> examples;
   std::vector<FlagEntry> flags;
 };

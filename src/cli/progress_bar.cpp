@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <string>
 
@@ -13,6 +14,8 @@ namespace ttbulk::cli {
 namespace {
 
 constexpr std::chrono::milliseconds kRedrawInterval{100};
+// An earlier estimate is mostly the time that starting took.
+constexpr double kSecondsBeforeEstimate = 1;
 constexpr std::size_t kBarWidth = 14;
 
 std::string_view environment(const char* name) {
@@ -49,11 +52,16 @@ void ProgressBar::update(const ledger::Counters& counters, double fraction) {
   std::size_t filled = 0;
   if (fraction >= 0) {
     filled = static_cast<std::size_t>(std::min(fraction, 1.0) * kBarWidth);
-    line = fmt::format("[{:-<{}}] {:3.0f}%  ", std::string(filled, '#'), kBarWidth, fraction * 100);
+    line = fmt::format("[{:-<{}}] {:3.0f}%  ", std::string(filled, '#'), kBarWidth,
+                       std::floor(fraction * 100));
   }
-  line += fmt::format("{} ok, {} rejected  {:.0f} rows/s", counters.imported, counters.errors,
+  // The passes that design a space or check an input store nothing.
+  const bool checking = counters.imported == 0 && counters.pending != 0;
+  line += fmt::format("{} {}, {} rejected  {:.0f} rows/s",
+                      checking ? counters.pending : counters.imported, checking ? "checked" : "ok",
+                      counters.errors,
                       static_cast<double>(counters.read() - counters.ignored) / seconds);
-  if (fraction > start_fraction_) {
+  if (fraction > start_fraction_ && seconds >= kSecondsBeforeEstimate) {
     const auto left = static_cast<long>(seconds * (1 - fraction) / (fraction - start_fraction_));
     line += fmt::format("  {}:{:02} left", left / 60, left % 60);
   }

@@ -27,7 +27,7 @@ void add_reader_flags(CLI::App& command, reader::Options& options) {
              "By default the file's name says, or else csv");
   input.either("header", options.header,
                "The first record names the columns (if it holds field names)");
-  input.text("--delimiter", "CHAR", "What separates columns, such as ; or tab (recognised)",
+  input.text("--delimiter", "CHAR", "What separates columns, such as ; or tab (as the input shows)",
              [&options](const std::string& text) {
                options.delimiter = one_character("--delimiter", text);
              });
@@ -36,7 +36,8 @@ void add_reader_flags(CLI::App& command, reader::Options& options) {
                options.quote =
                    text == "none" || text.empty() ? '\0' : one_character("--quote", text);
              });
-  input.text("--encoding", "NAME", options.encoding, "As iconv names it (UTF-8)");
+  input.text("--encoding", "NAME", options.encoding,
+             "The input's encoding, such as windows-1252 or windows-1251 (UTF-8)");
   input.toggle("--ragged", options.ragged, "Let records differ in their number of columns");
   input.either("trim", options.trim, "Remove spaces and tabs around unquoted values");
   input.text("--comment", "TEXT", options.comment, "Skip lines that start with this");

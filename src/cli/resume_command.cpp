@@ -55,8 +55,11 @@ class Rewriter {
         needs_.insert("put back the URL's login or query");
       }
     }
-    if (!job_.target.space.empty()) {
+    if (given.size() > 2) {
       arguments.push_back(job_.target.space);
+    } else if (!job_.target.space.empty()) {
+      arguments.back() =
+          (arguments.back() == "-" ? "" : arguments.back()) + ":" + job_.target.space;
     }
     return arguments;
   }

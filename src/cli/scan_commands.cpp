@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "cli/arguments.hpp"
@@ -54,7 +55,7 @@ class VerifyCommand final : public ScanCommand {
  public:
   explicit VerifyCommand(CommandLine& line)
       : ScanCommand(line, "verify", "Compare a file with a space",
-                    "URI FILE... SPACE, URI FILE:SPACE, or URI DUMP; - is stdin") {
+                    {"URI FILE... SPACE", "URI FILE:SPACE", "URI DUMP"}) {
     Section comparing(app_, "Comparing");
     comparing.toggle("--exact", exact_, "Also fail on rows that only the space has");
     add_exclusion_flag(comparing, options_);
@@ -96,7 +97,7 @@ class ChecksumCommand final : public ScanCommand {
  public:
   explicit ChecksumCommand(CommandLine& line)
       : ScanCommand(line, "checksum", "Print a checksum and the number of rows of each space",
-                    "URI SPACE...") {
+                    {"URI SPACE...", "URI --spaces REGEX"}) {
     Section summing(app_, "Summing");
     summing.text("--spaces", "REGEX", options_.pattern, "The spaces whose names match");
     add_exclusion_flag(summing, options_);
@@ -113,7 +114,8 @@ class ChecksumCommand final : public ScanCommand {
     if (arguments_.size() < (options_.pattern ? 1U : 2U)) {
       throw UsageError("expected URI SPACE..., or URI --spaces REGEX");
     }
-    options_.spaces.assign(arguments_.begin() + 1, arguments_.end());
+    std::transform(arguments_.begin() + 1, arguments_.end(), std::back_inserter(options_.spaces),
+                   space_named);
     if (!options_.import.inputs.empty() && (options_.pattern || options_.spaces.size() != 1)) {
       throw UsageError("--file goes with one space");
     }
@@ -149,7 +151,7 @@ class ExportCommand final : public ScanCommand {
  public:
   explicit ExportCommand(CommandLine& line)
       : ScanCommand(line, "export", "Write a space to a file",
-                    "URI SPACE FILE, or URI SPACE:FILE; - is stdout") {
+                    {"URI SPACE FILE", "URI SPACE:FILE"}) {
     Section writing(app_, "Writing");
     writing.choice("--format", {"csv", "tsv", "json", "jsonl", "ndjson", "msgpack"},
                    options_.format, "By default the file's name says, or else csv");
@@ -176,7 +178,7 @@ class ExportCommand final : public ScanCommand {
       options_.target.space = arguments_[1].substr(0, colon);
       options_.file = colon + 1 == arguments_[1].size() ? "-" : arguments_[1].substr(colon + 1);
     } else if (arguments_.size() == 3) {
-      options_.target.space = arguments_[1];
+      options_.target.space = space_named(arguments_[1]);
       options_.file = arguments_[2];
     }
     if (options_.target.space.empty() || options_.file.empty()) {

@@ -2,19 +2,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
+#include "cli/advice.hpp"
 #include "cli/command.hpp"
-#include "cli/resume_command.hpp"
-#include "cli/shell.hpp"
 #include "cli/signals.hpp"
 #include "cli/verification_report.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
-#include "ttbulk/reader/input.hpp"
 
 namespace ttbulk::cli {
 namespace {
@@ -103,28 +99,6 @@ void list_rejects(const ImportResult& result) {
   }
 }
 
-// Cron and systemd run a command in another directory than their reader's shell.
-std::string change_of_directory() {
-  std::error_code unknown;
-  const std::string directory = std::filesystem::current_path(unknown);
-  return ::isatty(STDERR_FILENO) != 0 || unknown ? "" : "cd " + shell_quoted(directory) + " && ";
-}
-
-void offer_resume(const CommandLine& line, const job::ImportOptions& job,
-                  const ImportResult& result) {
-  ResumeCommand command = resume_command(line, job);
-  if (result.counters.errors != 0) {
-    // A dump that is edited no longer matches its own totals.
-    command.needs.insert(command.needs.begin(), std::ranges::any_of(job.inputs, reader::is_dump)
-                                                    ? "remove the cause of the rejected rows"
-                                                    : "mend the rejected rows in the input");
-  }
-  base::alert(fmt::format("to resume, {}{}run:", fmt::join(command.needs, ", "),
-                          command.needs.empty() ? "" : " and "));
-  // Without the prefix of a message, to be copied whole.
-  std::fputs(("  " + change_of_directory() + command.text + "\n").c_str(), stderr);
-}
-
 }  // namespace
 
 int ImportReport::print(const ImportResult& result, const TableList& tables) const {
@@ -142,10 +116,7 @@ int ImportReport::print(const ImportResult& result, const TableList& tables) con
   if (!result.error.empty()) {
     base::alert(result.error);
   }
-  if (result.started && !job_.target.dry_run &&
-      (result.ending != Ending::reached_end || result.counters.errors != 0)) {
-    offer_resume(line_, job_, result);
-  }
+  advise(line_, job_, result);
   return code;
 }
 

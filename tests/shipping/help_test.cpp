@@ -48,6 +48,10 @@ TEST_CASE("a mistyped word suggests the nearest one") {
   check("imoprt 3301 products.csv products", 2, "import");
   check(import + "--batchsize 5", 2, "--batch-size");
   check(import + "--pasword=s3cret", 2, "--password");
+  check(import + "-truncate", 2, "--truncate");
+  check(import + "--resume", 2, "--progress");
+  check(import + "--upsert", 2, "--on-exist=replace");
+  check(import + "--sep=s3cret", 2, "--delimiter");
   check(import + "--on-error=skp", 2, "skip");
   check(import + "--format jsnol", 2, "jsonl");
   check(import + "--set pirce=1", 2, "price");
@@ -59,6 +63,36 @@ TEST_CASE("a mistyped word suggests the nearest one") {
   expect(forgotten, {.exit = 2, .says = {"expected a command"}});
   CHECK_THAT(forgotten.err, !Catch::Contains("s3cret"));
   CHECK(playground.eval("return box.space.products:len()") == "0");
+}
+
+TEST_CASE("a flag without its value says what it takes") {
+  expect(Scenario().import("1,a\n", {"--on-exist"}),
+         {.exit = 2, .says = {"--on-exist needs a value: stop|skip|replace"}});
+}
+
+TEST_CASE("a file in the place of the space is refused") {
+  const Playground playground;
+  playground.dir.write("week1.csv", "id,name\n1,a\n");
+  playground.dir.write("week2.csv", "id,name\n2,b\n");
+  for (const std::string words : {"week*.csv --create", "products week2.csv"}) {
+    expect(Result(playground.shell("ttbulk import 3301 " + words)),
+           {.exit = 2, .says = {"\"week2.csv\" is a file"}});
+  }
+  CHECK(playground.eval("return box.space['week2.csv'] == nil") == "true");
+  expect(Result(playground.shell("ttbulk import 3301 week2.csv:week2.csv --create --json")),
+         {.imported = 1});
+}
+
+TEST_CASE("a URL in the place of the space is refused, and not shown") {
+  const Playground playground;
+  for (const std::string words :
+       {"import 3301 products.csv URL", "export 3301 URL out.csv", "checksum 3301 products URL"}) {
+    INFO(words);
+    const Result result(
+        playground.shell("ttbulk " + replaced(words, "URL", "postgresql://ann:s3cret@3301/db")));
+    expect(result, {.exit = 2, .says = {"name of a space"}});
+    CHECK_THAT(result.err, !Catch::Contains("s3cret"));
+  }
 }
 
 TEST_CASE("an empty value after = does not take the next word") {

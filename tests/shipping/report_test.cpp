@@ -20,19 +20,46 @@ TEST_CASE("a mail has the first rejects, the commonest reasons, and a command th
       "ttbulk import 3301 it*.csv products -q --delimiter ';' --onerror=skip --no-trim --null= "
       "--state-dir 'my state' --progress job.json 2>&1");
   CHECK(failed.exit_code == 3);
-  CHECK_THAT(failed.out,
-             Catch::Matches("[^\\r\\x1b]*SUMMARY[^\\r\\x1b]*\n"
-                            "ttbulk: line 3: field \"price\".*\"ask 2\".*\n(ttbulk: line .*\n){4}"
-                            "ttbulk: 11 rejected rows.*import.log.*\n"
-                            "ttbulk: +10  field \"price\".*\n"
-                            "ttbulk: +1  Duplicate key.*\n"
-                            "ttbulk: to resume, mend the rejected rows in the input and run:\n"
-                            "  cd .* && ttbulk import .*\n"));
+  CHECK_THAT(
+      failed.out,
+      Catch::Matches("[^\\r\\x1b]*SUMMARY[^\\r\\x1b]*\n"
+                     "ttbulk: line 3: field \"price\".*\"ask 2\".*\n(ttbulk: line .*\n){4}"
+                     "ttbulk: 11 rejected rows.*import.log.*\n"
+                     "ttbulk: +10  field \"price\".*\n"
+                     "ttbulk: +1  Duplicate key.*\n"
+                     "ttbulk: for a key that the space has, .*\n"
+                     "ttbulk: to add the rest, mend the rejected rows in the input and run:\n"
+                     "  cd .* && ttbulk import .*\n"));
 
   playground.dir.write(name, prices(20, "") + "21;again;1;no\n");
   const Result resumed(playground.shell("cd /;" + lines_of(failed.out).back() + " --json"));
   expect(resumed, {.imported = 11, .ignored = 10});
   CHECK(playground.eval("return box.space.products:len()") == "21");
+}
+
+TEST_CASE("a stop at a row names the flags that get past it, and they work on a resume") {
+  const Playground playground;
+  const auto stop_then_add = [&](const std::string& rows, const std::string& flag) {
+    playground.dir.write("in.csv", "id,name,price,in_stock\n" + rows);
+    const Outcome stopped = playground.shell("ttbulk import 3301 in.csv products");
+    expect(Result(stopped), {.exit = 1, .says = {flag}});
+    return playground.shell(lines_of(stopped.err).back() + " " + flag).exit_code;
+  };
+  CHECK(stop_then_add("x,bad,1,no\n1,old,1,no\n", "--on-error=skip") == 3);
+  CHECK(stop_then_add("1,new,1,no\n2,b,1,no\n", "--on-exist=replace") == 0);
+  CHECK(stop_then_add("1,newer,1,no\n3,c,1,no\n", "--on-exist=skip") == 0);
+  CHECK(playground.eval("return box.space.products:get(1).name") == "new");
+  CHECK(playground.eval("return box.space.products:len()") == "3");
+  CHECK(stop_then_add("4,d,1,no\n3,c,1,no\n", "--truncate") == 0);
+  CHECK(playground.eval("return box.space.products:len()") == "2");
+}
+
+TEST_CASE("an empty input is not offered a resume") {
+  const Playground playground;
+  const Result result(
+      playground.shell(": > in.csv; ttbulk import 3301 in.csv products --atomic --truncate"));
+  expect(result, {.exit = 1, .says = {"--allow-empty"}});
+  CHECK_THAT(result.err, !Catch::Contains("resume"));
 }
 
 TEST_CASE("the command that resumes has no secret, however it was given") {
@@ -74,7 +101,7 @@ TEST_CASE("on a terminal messages fit, and the command comes last") {
   }
   CHECK_THAT(replaced(failed.out, "\r\n        ", " "),
              Catch::EndsWith(playground.aimed("pipe in the same input and run:\r\n"
-                                              "  ttbulk import 3301 - products --progress\r\n")));
+                                              "  ttbulk import 3301 :products --progress\r\n")));
 }
 
 }  // namespace
