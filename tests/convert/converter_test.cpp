@@ -77,7 +77,7 @@ TEST_CASE("nulls, strings and reasons") {
        {},
        {"", {"1|"}},
        R"(! field "a" (string) is empty, but the field is not nullable*)"},
-      {kPair, {}, {"", {"1|\xff", "2|é"}}, R"(! field "v" *"\xff"*--encoding [2,"é"])"},
+      {kPair, {}, {"", {"1|\xff", "2|é"}}, R"(! field "v" *"\xff"*--encoding*1251 [2,"é"])"},
       {kPair,
        {},
        {"", {"x|a"}},
