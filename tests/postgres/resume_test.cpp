@@ -133,6 +133,16 @@ POSTGRES_CASE("another table does not continue a job") {
   job.expect_refused("public.live");
 }
 
+POSTGRES_CASE("a table of the same name in another database does not continue a job") {
+  Job job;
+  job.kill_midway();
+  Job::change("create database twin");
+  postgres().sql("create table live (id int primary key, v text); insert into live values (1, 'a')",
+                 "twin");
+  job.input = postgres().url("test", "twin");
+  job.expect_refused("stopped short");
+}
+
 POSTGRES_CASE("--create takes types and key from the table, and resumes") {
   Job job;
   Job::change(
