@@ -68,7 +68,7 @@ void Run::check_archives() const {
   // Under --limit, the first rows of a large archive are wanted at once.
   if (!options.reader.limit) {
     const auto stopping = [this] { return loop.interrupted(); };
-    io::check_archives(inputs, stopping);
+    io::check_archives(inputs, stopping, &options.reader.remote);
     io::check_archives(unchecked_archives(options, inputs), stopping);
   }
 }
