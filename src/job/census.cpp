@@ -170,11 +170,10 @@ class Taker {
     for (const convert::Fault& fault : share.tuples.faults) {
       const base::Position position = base::position_of(share.records.source->origin.index,
                                                         share.records.records[fault.record].line);
-      if (fault.kind != convert::Fault::Kind::filtered) {
-        census_.rejected.add(position, fault.reason);
-      }
-      if (fault.reason.ends_with("--encoding")) {
-        census_.undecoded.add(position, fault.reason);
+      if (fault.kind != convert::Fault::Kind::filtered &&
+          (census_.rejected++ == 0 || position < census_.reject_position)) {
+        census_.reject_position = position;
+        census_.reject_reason = fault.reason;
       }
     }
     if (repeats || known.empty() || known.front().has_null(schema::Type::string)) {
@@ -209,13 +208,6 @@ class Taker {
 };
 
 }  // namespace
-
-void Unread::add(base::Position position, const std::string& why) {
-  if (rows++ == 0 || position < first) {
-    first = position;
-    reason = why;
-  }
-}
 
 Census take_census(const ImportOptions& options, const std::vector<std::string>& inputs,
                    const infer::Draft& draft, bool seeks_key, const std::stop_token& stop,

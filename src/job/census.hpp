@@ -11,15 +11,6 @@
 
 namespace ttbulk::job {
 
-// Rows of which a design learns nothing.
-struct Unread {
-  std::uint64_t rows = 0;
-  base::Position first = 0;
-  std::string reason;
-
-  void add(base::Position position, const std::string& why);
-};
-
 // What one reading of the whole input, into a draft's trial space, has found.
 struct Census {
   // One for each slot.
@@ -28,9 +19,10 @@ struct Census {
   std::vector<std::string> unknown_keys;
   std::size_t surplus_columns = 0;
   std::uint64_t rows = 0;
-  Unread rejected;
-  // Those of them that are not UTF-8.
-  Unread undecoded;
+  // Rows of which nothing was learned, and the first of them.
+  std::uint64_t rejected = 0;
+  base::Position reject_position = 0;
+  std::string reject_reason;
   // Of the first slot, unless one is null or known to repeat. A value that is only spelled has a
   // `tuple`.
   std::optional<Spill> first_values;

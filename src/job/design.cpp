@@ -124,16 +124,22 @@ class Designer {
     }
   }
 
-  // A space made from what is left would outlast the mistake, and take the mended input wrongly.
+  // A space made from the other rows would outlast the mistake, and could change the mended rows.
   void check_was_read(const Census& census) const {
-    const Unread& unread = census.rejected.rows == census.rows ? census.rejected : census.undecoded;
-    if (unread.rows != 0 && (unread.rows == census.rows ||
-                             options_.batch.error_budget.is_exceeded(unread.rows, census.rows))) {
-      throw base::Error(
-          fmt::format("no space can be designed, as {} of {} cannot be read; line {}: {}",
-                      unread.rows, base::counted(census.rows, "row"),
-                      base::position_text(unread.first, inputs_), unread.reason));
+    if (census.rejected == 0) {
+      return;
     }
+    const std::string rejects = fmt::format(
+        "{} of {} rejected; line {}: {}", census.rejected, base::counted(census.rows, "row"),
+        base::position_text(census.reject_position, inputs_), census.reject_reason);
+    // These make no space before they have met the rejects themselves.
+    const bool checked_later = options_.target.dry_run || options_.mode.atomic ||
+                               (options_.mode.drop && !options_.mode.schema_only);
+    if (census.rejected == census.rows ||
+        (!checked_later && options_.batch.error_budget.is_exceeded(census.rejected, census.rows))) {
+      throw base::Error("no space is designed with " + rejects);
+    }
+    base::notice("the design goes by the good rows alone, with " + rejects);
   }
 
   // Empty if one has to be generated.

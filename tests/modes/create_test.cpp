@@ -92,6 +92,10 @@ TEST_CASE("no space is made of rows that cannot be read") {
   expect(scenario.import(latin, {"--create"}), {.exit = 1, .says = {"line 3", "--encoding"}});
   expect(scenario.import(rows.csv, {"--create", "--fields=v:decimal", "--on-error=skip"}),
          {.exit = 1, .says = {"50 of 50 rows", "line 2"}});
+  expect(scenario.import("zip,city\n10115,Berlin\n20095,Hamburg\n01067,Dresden,\"Saxony\"\n",
+                         {"--create"}),
+         {.exit = 1, .says = {"1 of 3 rows", "line 4"}});
+  expect_within(run(ttbulk_command(scenario.dir, {"schema", "-"}), latin).err, {"good rows alone"});
   CHECK(scenario.masters_with_space() == 0);
   expect(scenario.import(latin, {"--create", "--encoding=windows-1252"}), {.imported = 2});
   CHECK(scenario.rows() == Strings{R"(["01067","Löbtau"])", R"(["10115","Berlin"])"});
