@@ -240,7 +240,9 @@ TEST_CASE("a zero date rejects its row, and a resume can store it as null") {
   DumpScenario scenario(dump, {.fields = "id:unsigned at:string? local:string?"});
   expect(scenario.run({"--on-error=skip"}),
          {.exit = 3, .imported = 1, .errors = 1, .says = {"\"at\"", "--zero-dates-as-null"}});
-  expect_equal(scenario.dir.read("error.csv"), "id,at,local\n1,0000-00-00 00:00:00,\n");
+  expect_equal(
+      scenario.dir.read("error.csv"),
+      "ttbulk_types=integer datetime:@UTC datetime?\nid,at,local\n1,0000-00-00 00:00:00,\n");
   expect(scenario.run({"--progress", "--zero-dates-as-null"}), {.imported = 1, .ignored = 1});
   expect_equal(scenario.rows().at(0), "[1,null,null]");
 

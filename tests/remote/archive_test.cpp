@@ -24,5 +24,19 @@ TEST_CASE("a damaged archive is refused before any file's rows are written") {
   expect_equal(scenario.rows(), numbered_rows(20'000));
 }
 
+TEST_CASE("a damaged archive at a URL is refused before its rows are written") {
+  const std::string whole = run({.arguments = {"gzip"}}, numbered_csv(1, 20'000)).out;
+  std::string altered = whole;
+  altered[whole.size() - 6] ^= 1;
+  const WebServer server([&](const WebRequest& request) {
+    return WebReply{request.line().ends_with("?whole") ? whole : altered};
+  });
+  RemoteScenario scenario(server.url("/a.csv.gz?altered"));
+  expect(scenario.load(), {.exit = 1, .says = {"a.csv.gz: the gzip archive is corrupt"}});
+  CHECK(scenario.count() == 0);
+  scenario.input = server.url("/a.csv.gz?whole");
+  expect(scenario.load(), {.imported = 20'000});
+}
+
 }  // namespace
 }  // namespace ttbulk::test
