@@ -121,7 +121,9 @@ class AtomicLoad {
     draft_.staging = masters_.run_id();
     draft_.drafts = run_.result.success_files;
     if (complete && plan_.clear) {
-      cuts.check(run_.inputs);
+      if (const std::string cut = cuts.complaint(run_.inputs); !cut.empty()) {
+        throw base::Error(cut);
+      }
       run_.check_not_empty(run_.result.counters);
     }
     return complete;

@@ -73,13 +73,14 @@ void CutFinder::add(const Row& row) {
   }
 }
 
-void CutFinder::check(const std::vector<std::string>& inputs) const {
-  if (cut_) {
-    throw base::Error(fmt::format(
-        "the input seems cut short, as it ends inside the bad row on line {} (if it is whole, end "
-        "that line with a line break)",
-        base::position_text(*cut_, inputs)));
+std::string CutFinder::complaint(const std::vector<std::string>& inputs) const {
+  if (!cut_) {
+    return {};
   }
+  return fmt::format(
+      "the input seems cut short, as it ends inside the bad row on line {} (if it is whole, end "
+      "that line with a line break)",
+      base::position_text(*cut_, inputs));
 }
 
 Check::Check(Run& run, const target::Description& target, std::optional<ledger::Progress> earlier,

@@ -29,8 +29,8 @@ class CutFinder {
  public:
   // Takes every row, in order.
   void add(const base::Row& row);
-  // Throws if there was such a file.
-  void check(const std::vector<std::string>& inputs) const;
+  // Empty if there was no such file.
+  [[nodiscard]] std::string complaint(const std::vector<std::string>& inputs) const;
 
  private:
   // The last row that had a line ending. Where none has, as in a JSON array, that tells nothing.

@@ -185,7 +185,9 @@ class ModeImport {
       return false;
     }
     if (!is_new_ && (mode_.truncate || mode_.drop) && !mode_.schema_only) {
-      check_->cuts().check(run_.inputs);
+      if (const std::string cut = check_->cuts().complaint(run_.inputs); !cut.empty()) {
+        throw base::Error(fmt::format("{}; space {} is unchanged", cut, space_));
+      }
       run_.check_not_empty(check_->counters());
     }
     stamps_->check();

@@ -56,9 +56,11 @@ TEST_CASE("no error budget covers a file that is cut inside a row") {
   CAPTURE(flags);
   Scenario scenario;
   scenario.import(old_rows.csv);
+  const std::string outcome =
+      flags[flags.size() - 2] == "--atomic" ? "nothing was committed" : "unchanged";
   for (const std::string tail : {"4", "41,\"cu"}) {
     expect(scenario.import(new_rows.csv + tail, flags),
-           {.exit = 1, .errors = any, .says = {"cut short", "line 32"}});
+           {.exit = 1, .errors = any, .says = {"cut short", "line 32", outcome}});
     expect_equal(scenario.rows(), old_rows.stored);
   }
   expect(scenario.import(new_rows.csv + "4\n41,whole", flags),
