@@ -112,8 +112,8 @@ ROUTE_CASE("a script and --set fill the space that they shaped", plain_and_clust
 ROUTE_CASE("a first column of any indexed type can be the key", plain_and_cluster()) {
   for (const char* keys :
        {"1.5\n2\n", "1.50\n2.25\n", "-1\n1\n", "2021-06-15\n2021-06-16\n", "true\nfalse\n",
-        "6ba7b810-9dad-11d1-80b4-00c04fd430c8\n"
-        "6ba7b811-9dad-11d1-80b4-00c04fd430c8\n"}) {
+        ("6ba7b810-9dad-11d1-80b4-00c04fd430c8\n"
+         "6ba7b811-9dad-11d1-80b4-00c04fd430c8\n")}) {
     INFO(keys);
     Missing missing(route);
     missing.dir.write(missing.input, std::string("key\n") + keys);
