@@ -1,5 +1,10 @@
 #include "convert/declared.hpp"
 
+#include <fmt/core.h>
+
+#include "ttbulk/base/error.hpp"
+#include "ttbulk/base/text.hpp"
+
 namespace ttbulk::convert {
 namespace {
 
@@ -24,6 +29,14 @@ void declare_column(Feed& feed, const database::Column& column, const Declaratio
                     const Settings& settings) {
   value::Spec& spec = feed.spec;
   const Type type = column.type.empty() ? Type::string : value::type_named(column.type);
+  // Without its DDL a BIT is binary too, and its value 49 would pass for the digit 1.
+  if (type == Type::varbinary && !entry.type &&
+      (value::is_numeric(spec.type) || spec.type == Type::boolean)) {
+    throw base::Error(fmt::format(
+        "column {} is binary, and its field is {}; if the bytes are text, say so with --fields "
+        "NAME:{}, and for a BIT use a dump that has its DDL",
+        base::quoted(column.name), schema::type_name(spec.type), schema::type_name(spec.type)));
+  }
   // The flags that describe values are for those that the database takes for text.
   const bool is_text = type == Type::string;
   if (!is_text || spec.numbers.notations.size() != 1) {

@@ -212,6 +212,21 @@ TEST_CASE("a dump without DDL loads into a space, or makes one") {
   expect_equal(scenario.rows(), default_rows);
 }
 
+TEST_CASE("the bytes of a BIT without DDL are not taken for digits") {
+  const DumpScenario scenario(
+      {.tables = {{.ddl = "",
+                   .columns = {"id", "bits"},
+                   .chunks = one_chunk("1\tMQ==\n"),
+                   .patch = R"({"options": {"decodeColumns": {"bits": "FROM_BASE64"}}})"}}},
+      {.fields = "id:unsigned bits:unsigned"});
+  const Result refused = scenario.run();
+  CHECK(refused.exit_code == 1);
+  CHECK_THAT(refused.err, Catch::Contains(R"(column "bits" is binary)"));
+  CHECK(scenario.rows().empty());
+  expect(scenario.run({"--fields=bits:unsigned"}), {.imported = 1});
+  expect_equal(scenario.rows(), Strings{"[1,1]"});
+}
+
 DumpSpec with_dates(const std::string& rows, const std::string& patch = "{}") {
   return {.tables = {{.ddl = "`id` int PRIMARY KEY, `at` timestamp NOT NULL, `local` datetime",
                       .columns = {"id", "at", "local"},
