@@ -18,8 +18,10 @@ class SanitizerReports {
   SanitizerReports() {
     for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
       const char* given = std::getenv(name);
-      const std::string options = std::string(given == nullptr ? "" : given) +
-                                  ":print_stacktrace=1:exitcode=66:log_path='" + prefix_ + "'";
+      // A second signal ends ttbulk at once, with its threads unjoined.
+      const std::string options =
+          std::string(given == nullptr ? "" : given) +
+          ":print_stacktrace=1:report_thread_leaks=0:exitcode=66:log_path='" + prefix_ + "'";
       ::setenv(name, options.c_str(), 1);
     }
   }
