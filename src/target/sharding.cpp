@@ -138,11 +138,21 @@ bool add_as_text(Checksum& checksum, const msgpack::object& value) {
 
 bool add_as_msgpack(Checksum& checksum, const msgpack::object& value, std::string_view field) {
   if (value.type == msgpack::type::FLOAT32 || value.type == msgpack::type::FLOAT64) {
-    // Like Lua, the packer writes a whole number as an integer.
+    const double number = value.via.f64;
+    if (!(number >= -0x1p63 && number < 0x1p64)) {
+      return false;
+    }
+    // Lua writes a whole number as an integer; only some versions of the packer do.
     base::Buffer packed;
-    base::Packer(packed).pack_double(value.via.f64);
+    if (number != std::trunc(number)) {
+      base::Packer(packed).pack_double(number);
+    } else if (number < 0) {
+      base::Packer(packed).pack_int64(static_cast<std::int64_t>(number));
+    } else {
+      base::Packer(packed).pack_uint64(static_cast<std::uint64_t>(number));
+    }
     checksum.add(packed.view());
-    return value.via.f64 >= -0x1p63 && value.via.f64 < 0x1p64;
+    return true;
   }
   checksum.add(field);
   return value.type != msgpack::type::BIN && value.type != msgpack::type::ARRAY &&

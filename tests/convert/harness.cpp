@@ -56,8 +56,10 @@ std::string show(const msgpack::object& object) {
         items.push_back(show(item));
       }
       return fmt::format("[{}]", fmt::join(items, ","));
-    case msgpack::type::FLOAT64:
-      return fmt::format("{:#}", object.via.f64);
+    case msgpack::type::FLOAT64: {
+      const std::string text = fmt::format("{}", object.via.f64);
+      return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+    }
     case msgpack::type::EXT: {
       const auto* bytes = reinterpret_cast<const unsigned char*>(object.via.ext.data());
       return fmt::format("ext{}:{:02x}", int{object.via.ext.type()},

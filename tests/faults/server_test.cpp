@@ -1,6 +1,7 @@
 // The network or a server fails while ttbulk keeps running.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "faults/harness.hpp"
