@@ -166,6 +166,7 @@ end
 
 return {
     any_order = not runs_code,
+    slow_commit = box.cfg.wal_mode == 'fsync' or space.is_sync,
     clock = clock.monotonic(),
     replica_set = (box.info.replicaset or box.info.cluster).uuid,
     name = box.info.name,

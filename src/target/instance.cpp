@@ -21,13 +21,17 @@ using iproto::Packed;
 using iproto::Reply;
 using iproto::Request;
 
-// About half a millisecond of the server's only transaction thread, which its other clients wait.
-constexpr std::size_t kTransactionRows = 350;
-constexpr iproto::Seconds kTransactionTime{0.0004};
-// A lone memtx instance is kept busy through the client's pauses. Storages share the client's
-// time, and vinyl's batches do not take turns, so more would only delay readers.
-constexpr std::size_t kLoneDepth = 12;
+// About a quarter of a millisecond of the server's only transaction thread, which its other
+// clients wait.
+constexpr std::size_t kTransactionRows = 200;
+constexpr iproto::Seconds kTransactionTime{0.0002};
+// Batches in flight. A lone memtx instance is kept busy through the client's pauses. Storages share
+// the client's time, and vinyl's batches do not take turns, so more would only delay readers.
+constexpr std::size_t kLoneDepth = 6;
+constexpr std::size_t kStorageDepth = 3;
 constexpr std::size_t kDepth = 4;
+// Where a commit waits for a disk or a quorum, batches wait together.
+constexpr std::size_t kSlowCommitDepth = 24;
 // kDepth of these stay under net_msg_max.
 constexpr std::size_t kPipelinedRows = 160;
 constexpr iproto::Seconds kPipelinedTime{0.0004};
@@ -137,11 +141,13 @@ void Instance::describe(Description& description) {
   description.can_read = description.can_read && read.status.code != iproto::code::kAccessDenied;
   description.can_reserve_keys = description.can_read && !fact("sequence").is_nil();
 
-  const bool lone = can_eval() && replica_set_.empty() && !space_.vinyl;
+  const std::size_t at_server = !can_eval() || space_.vinyl     ? kDepth
+                                : fact("slow_commit").is_true() ? kSlowCommitDepth
+                                : replica_set_.empty()          ? kLoneDepth
+                                                                : kStorageDepth;
   const double on_the_wire =
       connection_->round_trip() / (can_eval() ? kTransactionTime : kPipelinedTime);
-  const std::size_t depth =
-      std::min(kDeepest, (lone ? kLoneDepth : kDepth) + static_cast<std::size_t>(on_the_wire));
+  const std::size_t depth = std::min(kDeepest, at_server + static_cast<std::size_t>(on_the_wire));
   description.pace = {can_eval() ? kTransactionRows : kPipelinedRows,
                       std::max(depth, description.pace.depth), !can_eval(),
                       !can_eval() && (space_.vinyl || !options_.replace)};
