@@ -29,3 +29,7 @@ add_library(ttbulk_header_libraries INTERFACE)
 target_include_directories(ttbulk_header_libraries SYSTEM INTERFACE
   ${ASIO_INCLUDE_DIR} ${FCCP_INCLUDE_DIR} ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(ttbulk_header_libraries INTERFACE MSGPACK_NO_BOOST)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
+  # <fmt/core.h> then declares fmt::format only on request.
+  target_compile_definitions(ttbulk_header_libraries INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
