@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ttbulk VERSION 0.2.0 DESCRIPTION "Bulk loader for Tarantool" LANGUAGES CXX)
+project(ttbulk VERSION 0.2.1 DESCRIPTION "Bulk loader for Tarantool" LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -56,7 +56,7 @@ ttbulk_part(database ttbulk_io nlohmann_json::nlohmann_json
   $<$<BOOL:${TTBULK_POSTGRES}>:PkgConfig::LIBPQ>)
 ttbulk_part(schema ttbulk_base)
 ttbulk_part(value ttbulk_schema FastFloat::fast_float ${CCTZ_LIBRARY} OpenSSL::Crypto)
-ttbulk_part(reader ttbulk_database PkgConfig::HWY)
+ttbulk_part(reader ttbulk_database PkgConfig::HWY nlohmann_json::nlohmann_json)
 ttbulk_part(convert ttbulk_reader ttbulk_value PkgConfig::LUAJIT)
 ttbulk_part(infer ttbulk_convert)
 ttbulk_part(iproto ttbulk_base OpenSSL::Crypto $<$<BOOL:${TTBULK_TLS}>:OpenSSL::SSL>)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reader/json_layout.hpp"
 #include "reader/types_line.hpp"
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/text.hpp"
@@ -19,32 +20,9 @@ namespace {
 
 constexpr std::size_t kMaxBlankLines = std::size_t{1} << 20U;
 
-std::string_view after_space(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-}
-
-std::string_view first_line(std::string_view text) {
-  return base::trimmed(text.substr(0, text.find_first_of("\r\n")));
-}
-
 bool has_bare_lf(std::string_view text) {
   const auto is_bare = [](char before, char byte) { return byte == '\n' && before != '\r'; };
   return std::ranges::adjacent_find(text, is_bare) != text.end();
-}
-
-// Whether JSON that starts with `top` is one array of records, and not one record a line.
-bool is_one_array(std::string_view top, Syntax syntax) {
-  if (!top.starts_with('[')) {
-    return false;
-  }
-  const std::string_view line = first_line(top);
-  if (line == "[" || syntax == Syntax::json_lines) {
-    return line == "[";
-  }
-  const std::string_view inside = after_space(top.substr(1));
-  const bool array_on_next_line =
-      line.ends_with(']') && after_space(top.substr(line.size())).starts_with('[');
-  return inside.find_first_of("{[]") == 0 && !array_on_next_line;
 }
 
 database::Table open_if_database(const Setup& setup, const std::string& name,
@@ -220,11 +198,8 @@ void FileReader::refuse_misnamed(const Format* stated) {
     return;
   }
   io::refuse_unknown_binary(top, shown_name_);
-  std::string_view inside = after_space(top);
-  inside = after_space(inside.substr(inside.starts_with('[') ? 1 : 0));
   if ((stated == nullptr || stated == &default_format()) && !hints_.whole_lines &&
-      !options_.delimiter && inside.starts_with('{') &&
-      after_space(inside.substr(1)).starts_with('"')) {
+      !options_.delimiter && starts_like_json_object(top)) {
     throw base::Error(fmt::format(
         "{} looks like JSON: pass --format json, or --format csv if it is CSV", shown_name_));
   }
@@ -261,10 +236,9 @@ void FileReader::open_json(const Format& format) {
   source_->shape = Shape::json;
   source_->marks_nulls = true;
   rules_.emptiness = Emptiness::no_values;
-  const std::string_view top = after_space(cutter_.top());
-  const bool array = is_one_array(top, format.syntax);
-  if (array || first_line(top) == "{") {
-    grammar_ = json_grammar(array, shown_name_);
+  const JsonLayout layout = json_layout(cutter_.top(), format.syntax == Syntax::json_lines);
+  if (layout != JsonLayout::lines) {
+    grammar_ = json_grammar(layout == JsonLayout::array, shown_name_);
     source_->width = 1;
     cutter_.count_elements();
   } else {

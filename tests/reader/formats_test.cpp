@@ -199,5 +199,20 @@ TEST_CASE("JSON is cut into one cell for each record") {
   check_cases("in.json", cases);
 }
 
+TEST_CASE("JSON values may break anywhere, and a first line that is cut short stands alone") {
+  const std::vector<Case> cases{
+      {"{\"a\":1\n}", "1:{\"a\":1 }"},
+      {"{\"a\":1,\r\n \"b\":2}\r\n{\"a\":3}\r\n", R"(1:{"a":1, "b":2} 2:{"a":3})"},
+      {"{\"a\":[\n{}\n]}\n", "1:{\"a\":[ {} ]}"},
+      {"[1,\n2]\n[3,\n4]\n", "1:[1, 2] 2:[3, 4]"},
+      {"[{\"a\":1},\n{\"a\":2}]\n", R"(1:{"a":1} 2:{"a":2})"},
+      {"{\"a\":1,\n{\"a\":2}\n", R"(1:{"a":1, 2:{"a":2})"},
+      {"{\"a\":\"x\n{\"a\":2}\n", R"(1:{"a":"x 2:{"a":2})"},
+      {"{\"a\":\n{\"a\":2}\n{\"a\":3}\n", R"(1:{"a": 2:{"a":2} 3:{"a":3})"},
+  };
+  check_cases("in.json", cases);
+  check_cases("in.jsonl", cases);
+}
+
 }  // namespace
 }  // namespace ttbulk::test
