@@ -28,9 +28,8 @@ void KeyReserver::apply(RowChunk& chunk) {
   if (!number || (!active_ && blocks_.empty())) {
     return;
   }
-  constexpr std::size_t kLongestInteger = 9;
   base::Buffer keyed;
-  keyed.room(chunk.tuples.size() + chunk.rows.size() * kLongestInteger);
+  keyed.room(chunk.tuples.size() + chunk.rows.size() * target::kLongestInteger);
   for (base::Row& row : chunk.rows) {
     if (row.tuple.empty()) {
       continue;

@@ -15,7 +15,6 @@ namespace {
 
 using base::Row;
 
-constexpr std::size_t kLongestInteger = 9;
 constexpr std::string_view kNegativeZero{"\xcb\x80\0\0\0\0\0\0\0", 9};
 
 std::uint64_t hash_number(double number, std::uint64_t seed) {
@@ -56,6 +55,12 @@ std::uint32_t locality_of(std::string_view field) {
   return value.type == msgpack::type::POSITIVE_INTEGER
              ? std::bit_cast<std::uint32_t>(static_cast<float>(value.via.u64) + 1)
              : 0;
+}
+
+// Neighbouring buckets share a storage, so a router fed in their order would keep only one busy.
+std::uint32_t scattered(std::uint32_t bucket) {
+  constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;
+  return bucket * kGoldenRatio;
 }
 
 }  // namespace
@@ -136,7 +141,7 @@ void Keyer::apply(RowChunk& chunk) {
   // Room for everything at once, so that the views stay valid.
   placed_.clear();
   if (target_.sharding) {
-    placed_.room(chunk.tuples.size() + chunk.rows.size() * kLongestInteger);
+    placed_.room(chunk.tuples.size() + chunk.rows.size() * target::kLongestInteger);
   }
   chunk.other_keys.clear();
   chunk.other_keys.reserve(chunk.rows.size() * other_indexes_.size());
@@ -154,7 +159,7 @@ void Keyer::apply(RowChunk& chunk) {
       check_for_lua(row);
       if (target_.sharding) {
         place(row);
-        row.locality = row.bucket;
+        row.locality = target_.through_lua ? scattered(row.bucket) : row.bucket;
       } else if (locality_field_) {
         row.locality = locality_of(fields_[*locality_field_]);
       }

@@ -99,9 +99,14 @@ void split_fields(std::string_view tuple, std::span<std::string_view> fields) {
 }
 
 std::string_view field_of(std::string_view tuple, std::uint32_t number) {
-  std::vector<std::string_view> fields(std::size_t{number} + 1);
-  split_fields(tuple, fields);
-  return fields.back();
+  if (number >= base::take_token(tuple).number) {
+    return base::kPackedNil;
+  }
+  std::string_view field = base::take_value(tuple);
+  for (; number != 0; --number) {
+    field = base::take_value(tuple);
+  }
+  return field;
 }
 
 void append_with_field(base::Buffer& out, std::string_view tuple, std::string_view field,

@@ -152,6 +152,37 @@ TEST_CASE("a sweep groups rows by locality, and keeps the order of those that sh
   CHECK(runs < rows.size() / 5);
 }
 
+TEST_CASE("buckets that follow each other to a router lie on different storages") {
+  constexpr std::uint32_t kBuckets = 3000;
+  target::Description router;
+  router.space.fields = {{"key", schema::Type::unsigned_integer},
+                         {"bucket_id", schema::Type::unsigned_integer}};
+  router.space.indexes = {{"primary", true, false, {{0}}}};
+  router.space.bucket_field = 1;
+  router.sharding = {.bucket_count = kBuckets};
+  router.through_lua = true;
+  std::deque<std::string> tuples;
+  batch::RowChunk chunk;
+  for (std::uint32_t bucket = 1; bucket <= kBuckets; ++bucket) {
+    chunk.rows.push_back({.tuple = tuples.emplace_back(iproto::pack_array(bucket, bucket))});
+    chunk.tuples.append(tuples.back());
+  }
+  const batch::Options options;
+  batch::Keyer(router, options).apply(chunk);
+  std::ranges::sort(chunk.rows, {}, &Row::locality);
+
+  // vshard gives each of two new storages one half of the ids.
+  std::size_t streak = 0;
+  std::size_t longest = 0;
+  bool was_first_half = false;
+  for (const Row& row : chunk.rows) {
+    const bool first_half = row.bucket <= kBuckets / 2;
+    streak = std::exchange(was_first_half, first_half) == first_half ? streak + 1 : 1;
+    longest = std::max(longest, streak);
+  }
+  CHECK(longest <= 4);
+}
+
 TEST_CASE("a key set agrees with std::set, also where keys share slots") {
   std::mt19937_64 random(1);
   batch::KeySet keys;

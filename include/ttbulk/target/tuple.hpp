@@ -20,6 +20,8 @@ enum Extension : std::int8_t { kDecimal = 1, kUuid = 2, kDatetime = 4 };
 void split_fields(std::string_view tuple, std::span<std::string_view> fields);
 [[nodiscard]] std::string_view field_of(std::string_view tuple, std::uint32_t number);
 
+inline constexpr std::size_t kLongestInteger = 9;
+
 // Appends `tuple` with `value` in place of `field`, which lies inside it.
 void append_with_field(base::Buffer& out, std::string_view tuple, std::string_view field,
                        std::int64_t value);
