@@ -10,12 +10,17 @@ namespace ttbulk::batch {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{512} << 10U;
-constexpr std::size_t kRowsAhead = 16;
+constexpr std::size_t kRowsAhead = 24;
 
 // Rows sorted by bucket lie all over the window, and waiting for each would be most of the work.
-void prefetch(const base::Row& row) {
-  __builtin_prefetch(&row.tuple);
-  __builtin_prefetch(&row.state);
+// So a row is fetched some turns ahead, and then the place of its key.
+template <typename Rows>
+[[gnu::always_inline]] inline void prefetch_after(std::size_t index, const Rows& rows,
+                                                  const KeySet& keys) {
+  const base::Row& far = *rows[std::min(index + kRowsAhead, rows.size() - 1)];
+  __builtin_prefetch(&far.tuple);
+  __builtin_prefetch(&far.state);
+  keys.expect(rows[std::min(index + kRowsAhead / 2, rows.size() - 1)]->key);
 }
 
 }  // namespace
@@ -48,7 +53,13 @@ void Lanes::enqueue(target::Rows rows) {
 
 void Lanes::send() {
   for (std::size_t number = 0; number < lanes_.size(); ++number) {
-    while (const std::size_t size = next_batch_size(lanes_[number])) {
+    Lane& lane = lanes_[number];
+    while (lane.batches_in_flight < pace_.depth) {
+      lane.sweep.fill(lane.queue, pace_.batch_rows + kRowsAhead);
+      const std::size_t size = next_batch_size(lane);
+      if (size == 0) {
+        break;
+      }
       send_batch(number, size);
     }
   }
@@ -68,18 +79,14 @@ bool Lanes::in_flight(const Lane& lane, const base::Row& row) const {
                      [&](std::uint64_t key) { return lane.keys_in_flight.contains(key); });
 }
 
-std::size_t Lanes::next_batch_size(Lane& lane) const {
-  if (lane.batches_in_flight >= pace_.depth) {
-    return 0;
-  }
-  lane.sweep.fill(lane.queue, pace_.batch_rows + kRowsAhead);
+std::size_t Lanes::next_batch_size(const Lane& lane) const {
   std::size_t size = 0;
   std::size_t bytes = 0;
   for (const base::Row* row : lane.queue) {
     if (size == pace_.batch_rows || bytes >= kBatchBytes) {
       break;
     }
-    prefetch(*lane.queue[std::min(size + kRowsAhead, lane.queue.size() - 1)]);
+    prefetch_after(size, lane.queue, lane.keys_in_flight);
     if (in_flight(lane, *row)) {
       // A full batch a little later is cheaper than a sliver now.
       return size * 2 < pace_.batch_rows ? 0 : size;
@@ -110,6 +117,7 @@ void Lanes::send_batch(std::size_t number, std::size_t size) {
                     [&](std::uint64_t key) { lane.keys_in_flight.insert(key); });
     row->state = base::Row::State::sent;
     __builtin_prefetch(row->tuple.data());
+    __builtin_prefetch(&row->tuple[row->tuple.size() / 2]);
     __builtin_prefetch(&row->tuple.back());
     rows->push_back(row);
   }
@@ -117,7 +125,7 @@ void Lanes::send_batch(std::size_t number, std::size_t size) {
   ++lane.batches_in_flight;
   target_.write(number, *rows, [this, &lane, rows](target::Outcome outcome) {
     for (std::size_t index = 0; index < rows->size(); ++index) {
-      prefetch(*(*rows)[std::min(index + kRowsAhead, rows->size() - 1)]);
+      prefetch_after(index, *rows, lane.keys_in_flight);
       const base::Row* row = (*rows)[index];
       lane.keys_in_flight.erase(row->key);
       std::for_each_n(row->other_keys, other_keys_,

@@ -41,9 +41,8 @@ void Sweep::add(base::Row& row) {
   highest_ = std::max(highest_, row.locality);
 
   const std::size_t last = bins_.size() - 1;
-  const std::size_t own = (std::max(row.locality, origin_) - origin_) >> shift_;
   // The bin that was just emptied is the last to be reached.
-  bins_[repeats ? (next_bin_ + last) & last : std::min(own, last)].push_back(&row);
+  bins_[repeats ? (next_bin_ + last) & last : bin_of(row)].push_back(&row);
   ++waiting_;
 }
 

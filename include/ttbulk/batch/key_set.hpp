@@ -14,6 +14,11 @@ class KeySet {
   // More slots make a miss quicker, and the set larger.
   explicit KeySet(std::size_t slots_per_key = 8) : slots_per_key_(slots_per_key) {}
 
+  // Spares a later call its wait for memory.
+  [[gnu::always_inline]] void expect(std::uint64_t key) const {
+    __builtin_prefetch(&slots_[wrap(key)]);
+  }
+
   [[nodiscard]] bool contains(std::uint64_t key) const { return slots_[find(key)] != 0; }
 
   // Returns whether the key is new.

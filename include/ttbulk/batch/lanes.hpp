@@ -36,7 +36,7 @@ class Lanes {
     KeySet keys_in_flight;
   };
 
-  [[nodiscard]] std::size_t next_batch_size(Lane& lane) const;
+  [[nodiscard]] std::size_t next_batch_size(const Lane& lane) const;
   void send_batch(std::size_t number, std::size_t size);
   [[nodiscard]] bool in_flight(const Lane& lane, const base::Row& row) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -21,14 +22,22 @@ class Sweep {
   // `sharers` sweeps together take the memory of one.
   Sweep(std::size_t other_keys, std::size_t sharers);
 
-  // Spares a later add() its wait for memory.
-  void expect(const base::Row& row) const { __builtin_prefetch(&keys_[place_of(row.key)]); }
+  // Spares a later add() its wait for memory. GCC drops a call that only prefetches.
+  [[gnu::always_inline]] void expect(const base::Row& row) const {
+    const std::vector<base::Row*>& bin = bins_[bin_of(row)];
+    __builtin_prefetch(bin.data() + bin.size());
+    __builtin_prefetch(&keys_[place_of(row.key)]);
+  }
   void add(base::Row& row);
   // Empties bins into `queue` until it has `wanted` rows, or none is left.
   void fill(std::deque<base::Row*>& queue, std::size_t wanted);
 
  private:
   [[nodiscard]] std::size_t place_of(std::uint64_t key) const { return key & (keys_.size() - 1); }
+  [[nodiscard]] std::size_t bin_of(const base::Row& row) const {
+    return std::min<std::size_t>((std::max(row.locality, origin_) - origin_) >> shift_,
+                                 bins_.size() - 1);
+  }
   // False only if no waiting row has this key.
   [[nodiscard]] bool note(std::uint64_t key);
   void start_round();
