@@ -68,6 +68,8 @@ void File::write(std::string_view bytes) {
   }
 }
 
+void File::release_cache() const { ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
+
 void File::sync() {
   if (::fsync(descriptor_) != 0) {
     throw_errno("write", name_);

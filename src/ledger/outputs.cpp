@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kWriteSize = std::size_t{64} << 10U;
+constexpr std::size_t kMostCached = std::size_t{8} << 20U;
 // The error file has the whole record.
 constexpr std::size_t kLongestLogged = 2000;
 
@@ -35,13 +36,23 @@ void BufferedFile::write(std::string_view bytes) {
     return;
   }
   flush();
-  file_.write(bytes);
+  pass_on(bytes);
 }
 
 void BufferedFile::flush() {
   const std::string_view bytes = pending_.view();
   pending_.clear();
+  pass_on(bytes);
+}
+
+// These files are as large as the input and seldom read, so they should not crowd the page cache.
+void BufferedFile::pass_on(std::string_view bytes) {
   file_.write(bytes);
+  cached_ += bytes.size();
+  if (cached_ >= kMostCached) {
+    file_.release_cache();
+    cached_ = 0;
+  }
 }
 
 RecordFiles::RecordFiles(const Paths& paths, std::string name,

@@ -25,6 +25,8 @@ class File {
   [[nodiscard]] std::string read_all();
   void write(std::string_view bytes);
   void sync();
+  // Starts writing to disk, and frees the memory that caches what is already there.
+  void release_cache() const;
 
  private:
   int descriptor_;

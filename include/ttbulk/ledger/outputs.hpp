@@ -23,8 +23,11 @@ class BufferedFile {
   void flush();
 
  private:
+  void pass_on(std::string_view bytes);
+
   base::File file_;
   base::Buffer pending_;
+  std::size_t cached_ = 0;
 };
 
 // The success or the error files of a run: one for each header and format among the inputs.
