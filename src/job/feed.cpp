@@ -196,8 +196,11 @@ bool Feed::can_skip_conversion(const reader::RecordChunk& records) const {
 void Feed::publish(std::uint64_t number, Slot slot) {
   const std::scoped_lock lock(mutex_);
   slot_bytes_ += slot.chunk ? slot.chunk->footprint() : 0;
+  last_published_ = last_published_ || !slot.chunk;
   slots_.emplace(number, std::move(slot));
-  if (number == next_slot_) {
+  // The loop soon looks by itself, and waking it for each chunk would slow the workers.
+  const bool urgent = next_slot_ == 0 || last_published_ || slot_bytes_ >= kWaitingBytes / 2;
+  if (urgent && slots_.contains(next_slot_)) {
     loop_.wake();
   }
 }

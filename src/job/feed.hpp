@@ -84,6 +84,7 @@ class Feed {
   std::condition_variable_any has_room_;
   std::map<std::uint64_t, Slot> slots_;
   std::size_t slot_bytes_ = 0;
+  bool last_published_ = false;
   std::uint64_t next_slot_ = 0;
   std::vector<std::unique_ptr<batch::RowChunk>> spare_;
 
