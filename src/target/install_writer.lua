@@ -1,5 +1,5 @@
 -- Puts a batch writer into this session's storage, which the server drops with the connection.
-local space_id, replace, rollback_on_error, condition_codes = ...
+local is_rows_fault, space_id, replace, rollback_on_error = ...
 
 local ffi = require('ffi')
 local clock = require('clock')
@@ -28,12 +28,6 @@ local function last_stored_bytes()
     ffi.C.ttbulk_tuple_copy(last_stored[0], bytes, size)
     return ffi.string(bytes, size)
 end
-
-local is_condition = {}
-for _, code in ipairs(condition_codes) do
-    is_condition[code] = true
-end
-local can_blame_row = {ClientError = true, CustomError = true, LuajitError = true}
 
 -- box_insert trusts its pointers, so each tuple must lie inside the string and be an array.
 local function check_bounds(tuples, ends)
@@ -79,11 +73,10 @@ local function put_rows(address, ends, first, last, reply)
         local stop = address + ends[i]
         if put(space_id, start, stop, result) ~= 0 then
             local err = box.error.last()
-            local code = err.code or 0
-            if is_condition[code] or not can_blame_row[err.base_type or err.type] then
+            if not is_rows_fault(err) then
                 error(err)
             end
-            table.insert(reply.errors, {i - 1, code, err.message})
+            table.insert(reply.errors, {i - 1, err.code or 0, err.message})
         elseif result ~= 0 and last_stored[0] ~= 0 then
             table.insert(reply.stored, {i - 1, last_stored_bytes()})
         end
@@ -93,13 +86,8 @@ end
 -- A write may yield or run a trigger, and either aborts the server inside compiled code.
 jit.off(put_rows)
 
-local function put_all(tuples, ends, runs, held, reply)
-    local address = tonumber(ffi.cast('uintptr_t', ffi.cast('const char *', tuples)))
-    box.begin()
-    if runs == nil then
-        put_rows(address, ends, 1, #ends, reply)
-    end
-    for i = 1, runs ~= nil and #runs or 0, 2 do
+local function put_runs(address, ends, runs, held, reply)
+    for i = 1, #runs, 2 do
         local first, last = (runs[i - 1] or 0) + 1, runs[i + 1]
         if held[runs[i]] then
             put_rows(address, ends, first, last, reply)
@@ -110,7 +98,7 @@ local function put_all(tuples, ends, runs, held, reply)
         end
     end
 end
-jit.off(put_all)
+jit.off(put_runs)
 
 local function prepare(deadline, tuples, ends, runs, held, reply)
     -- The client has given up on this request, and may have sent newer values since.
@@ -118,10 +106,26 @@ local function prepare(deadline, tuples, ends, runs, held, reply)
         box.error(box.error.TIMEOUT)
     end
     check_bounds(tuples, ends)
-    if runs ~= nil then
+    local address = tonumber(ffi.cast('uintptr_t', ffi.cast('const char *', tuples)))
+    if runs == nil then
+        box.begin()
+        put_rows(address, ends, 1, #ends, reply)
+    else
         hold(runs, held)
+        box.begin()
+        put_runs(address, ends, runs, held, reply)
     end
-    put_all(tuples, ends, runs, held, reply)
+end
+
+-- Lua marks its whole heap each time that has doubled, which on a small heap takes a tenth of the
+-- thread. The first batches are kept for the session, as weight that costs nothing to mark.
+local ballast, ballast_room = {}, 16 * 2 ^ 20
+
+local function add_ballast(tuples)
+    if ballast_room >= #tuples then
+        ballast_room = ballast_room - math.max(#tuples, 2 ^ 12)
+        table.insert(ballast, tuples)
+    end
 end
 
 -- Batches that arrive together would run back to back: other clients would wait for all of them,
@@ -134,6 +138,7 @@ local function write(deadline, runs, ends, tuples)
         turn:put(true)
         pcall(fiber.sleep, 0)
     end
+    add_ballast(tuples)
     local held, reply = {}, {errors = {}, refused = {}, stored = {}}
     local ok, err = pcall(prepare, deadline, tuples, ends, runs, held, reply)
     if turn ~= nil then

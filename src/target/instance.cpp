@@ -7,6 +7,7 @@
 #include "lua/install_writer.hpp"
 #include "lua/reserve_keys.hpp"
 #include "target/describe.hpp"
+#include "target/lua_chunk.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/nearest.hpp"
 #include "ttbulk/base/text.hpp"
@@ -21,20 +22,26 @@ using iproto::Packed;
 using iproto::Reply;
 using iproto::Request;
 
-// About a quarter of a millisecond of the server's only transaction thread, which its other
-// clients wait.
-constexpr std::size_t kTransactionRows = 200;
-constexpr iproto::Seconds kTransactionTime{0.0002};
-// Batches in flight. A lone memtx instance is kept busy through the client's pauses. Storages share
-// the client's time, and vinyl's batches do not take turns, so more would only delay readers.
-constexpr std::size_t kLoneDepth = 6;
-constexpr std::size_t kStorageDepth = 3;
-constexpr std::size_t kDepth = 4;
+// A row takes about this long of the server's only transaction thread, while its other clients
+// wait for the whole batch.
+constexpr iproto::Seconds kRowTime{1e-6};
+constexpr iproto::Seconds kPipelinedRowTime{2.5e-6};
+
+struct Load {
+  std::size_t batch_rows;
+  // Batches at the server.
+  std::size_t depth;
+};
+// Enough to keep a memtx instance busy through the client's pauses.
+constexpr Load kLoneLoad{400, 10};
+// More gains little on storages, whose readers also wait for a router.
+constexpr Load kStorageLoad{200, 6};
+// Vinyl's batches do not take turns, so more would only delay readers.
+constexpr Load kVinylLoad{200, 4};
 // Where a commit waits for a disk or a quorum, batches wait together.
-constexpr std::size_t kSlowCommitDepth = 24;
-// kDepth of these stay under net_msg_max.
-constexpr std::size_t kPipelinedRows = 160;
-constexpr iproto::Seconds kPipelinedTime{0.0004};
+constexpr Load kSlowCommitLoad{200, 24};
+// A request for each row, so together they stay under net_msg_max.
+constexpr Load kPipelinedLoad{160, 4};
 constexpr std::size_t kDeepest = 128;
 
 Ballot read_ballot(const iproto::Answer& answer) {
@@ -112,9 +119,9 @@ Instance::Instance(std::unique_ptr<iproto::Connection> connection, const Options
       acknowledged_(acknowledged),
       replica_set_(std::move(replica_set)) {
   space_ = require_local_space(*connection_, options.space, options);
-  facts_ = connection_->ask(Request::eval(
-      lua::install_writer, pack_array(space_.id, options.replace, options.rollback_on_error,
-                                      Packed{pack_condition_codes()})));
+  facts_ = connection_->ask(
+      Request::eval("return " + lua_chunk(lua::install_writer, lua_blame() + ", ..."),
+                    pack_array(space_.id, options.replace, options.rollback_on_error)));
   installed_ = iproto::Clock::now();
   if (!can_eval()) {
     base::detail(fmt::format("no EVAL on {}: {}", connection_->name(), facts_.status.message));
@@ -141,15 +148,16 @@ void Instance::describe(Description& description) {
   description.can_read = description.can_read && read.status.code != iproto::code::kAccessDenied;
   description.can_reserve_keys = description.can_read && !fact("sequence").is_nil();
 
-  const std::size_t at_server = !can_eval() || space_.vinyl     ? kDepth
-                                : fact("slow_commit").is_true() ? kSlowCommitDepth
-                                : replica_set_.empty()          ? kLoneDepth
-                                                                : kStorageDepth;
-  const double on_the_wire =
-      connection_->round_trip() / (can_eval() ? kTransactionTime : kPipelinedTime);
-  const std::size_t depth = std::min(kDeepest, at_server + static_cast<std::size_t>(on_the_wire));
-  description.pace = {can_eval() ? kTransactionRows : kPipelinedRows,
-                      std::max(depth, description.pace.depth), !can_eval(),
+  const Load load = !can_eval()                     ? kPipelinedLoad
+                    : space_.vinyl                  ? kVinylLoad
+                    : fact("slow_commit").is_true() ? kSlowCommitLoad
+                    : replica_set_.empty()          ? kLoneLoad
+                                                    : kStorageLoad;
+  const double on_the_wire = connection_->round_trip() /
+                             (can_eval() ? kRowTime : kPipelinedRowTime) /
+                             static_cast<double>(load.batch_rows);
+  const std::size_t depth = std::min(kDeepest, load.depth + static_cast<std::size_t>(on_the_wire));
+  description.pace = {load.batch_rows, std::max(depth, description.pace.depth), !can_eval(),
                       !can_eval() && (space_.vinyl || !options_.replace)};
 }
 

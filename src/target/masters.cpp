@@ -8,6 +8,7 @@
 #include "lua/space_admin.hpp"
 #include "target/describe.hpp"
 #include "target/instance.hpp"
+#include "target/lua_chunk.hpp"
 #include "target/routes.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
@@ -24,10 +25,9 @@ constexpr double kTimeoutsPerStep = 20;
 constexpr std::uint32_t kTruncateSpace = 330;
 
 std::string calling(std::string_view module, std::string_view function) {
-  const std::string admin = fmt::format("(function() {} end)()", lua::space_admin);
-  return fmt::format(
-      "return {}.{}(...)",
-      module.empty() ? admin : fmt::format("(function(...) {} end)({})", module, admin), function);
+  const std::string admin = lua_chunk(lua::space_admin, "");
+  return fmt::format("return {}.{}(...)", module.empty() ? admin : lua_chunk(module, admin),
+                     function);
 }
 
 bool any_true(const std::vector<Answer>& answers) {

@@ -1,4 +1,6 @@
 -- Makes a space hold the rows of its staging space, inside the caller's transaction.
+local is_rows_fault = ...
+
 local ffi = require('ffi')
 local fiber = require('fiber')
 local key_def = require('key_def')
@@ -7,6 +9,12 @@ if not pcall(function() return ffi.C.ttbulk_compare_bytes end) then
     ffi.cdef([[
         int ttbulk_compare_bytes(const char *, const char *, size_t) asm("memcmp");
         ssize_t ttbulk_tuple_bytes(const struct tuple *, char *, size_t) asm("box_tuple_to_buf");
+    ]])
+end
+if not pcall(function() return ffi.C.ttbulk_insert_bytes end) then
+    ffi.cdef([[
+        int ttbulk_insert_bytes(uint32_t, char *, char *, void *) asm("box_insert");
+        int ttbulk_replace_bytes(uint32_t, char *, char *, void *) asm("box_replace");
     ]])
 end
 
@@ -26,25 +34,18 @@ local function keep_running()
     end
 end
 
--- Returns a function that tries a statement and, if the row is at fault, returns the error.
-local function attempter(condition_codes)
-    local is_condition = {}
-    for _, code in ipairs(condition_codes) do
-        is_condition[code] = true
+-- Tries a statement and, if the row is at fault, returns the error.
+local function attempt(statement, space, argument)
+    keep_running()
+    local ok, err = pcall(statement, space, argument)
+    if not ok and not is_rows_fault(err) then
+        error(err, 0)
     end
-    local can_blame_row = {ClientError = true, CustomError = true, LuajitError = true}
-    return function(statement, space, argument)
-        keep_running()
-        local ok, err = pcall(statement, space, argument)
-        if not ok and (is_condition[err.code] or not can_blame_row[err.base_type or err.type]) then
-            error(err, 0)
-        end
-        return not ok and err or nil
-    end
+    return not ok and err or nil
 end
 
 -- A row may be in the way of another only until its own turn, by a unique or a foreign key.
-local function retry(failures, attempt, target)
+local function retry(failures, target)
     repeat
         local before = failures
         failures = {}
@@ -57,20 +58,41 @@ local function retry(failures, attempt, target)
     return failures
 end
 
--- Returns a function that tells whether two tuples have the same bytes, and makes no garbage.
-local function comparer()
-    local room, left, right = 0, nil, nil
-    return function(one, other)
-        local size = one:bsize()
-        if size ~= other:bsize() then
-            return false
-        elseif size > room then
-            room, left, right = 2 * size, ffi.new('char[?]', 2 * size), ffi.new('char[?]', 2 * size)
+-- Returns a function that gives a tuple's bytes and their number, in a buffer that it reuses.
+local function copier()
+    local room, bytes = 0, nil
+    return function(tuple)
+        local size = tuple:bsize()
+        if size > room then
+            room, bytes = 2 * size, ffi.new('char[?]', 2 * size)
         end
-        ffi.C.ttbulk_tuple_bytes(one, left, size)
-        ffi.C.ttbulk_tuple_bytes(other, right, size)
-        return ffi.C.ttbulk_compare_bytes(left, right, size) == 0
+        ffi.C.ttbulk_tuple_bytes(tuple, bytes, size)
+        return bytes, size
     end
+end
+
+local function comparer()
+    local copy_left, copy_right = copier(), copier()
+    return function(one, other)
+        local left, size = copy_left(one)
+        return size == other:bsize()
+            and ffi.C.ttbulk_compare_bytes(left, copy_right(other)) == 0
+    end
+end
+
+-- Like space.insert or space.replace, but makes no Lua object for the result.
+local function writer(overwrite)
+    local put = overwrite and ffi.C.ttbulk_replace_bytes or ffi.C.ttbulk_insert_bytes
+    local copy = copier()
+    local function write(space, tuple)
+        local bytes, size = copy(tuple)
+        if put(space.id, bytes, bytes + size, nil) ~= 0 then
+            box.error()
+        end
+    end
+    -- A write may yield or run a trigger, and either aborts the server inside compiled code.
+    jit.off(write)
+    return write
 end
 
 -- Walks both spaces side by side, which costs far less than looking each row up. Returns the keys
@@ -112,8 +134,7 @@ end
 
 -- Rows that stay are replaced rather than deleted, so that what refers to them is never broken.
 -- `how.skip_same` needs a step that never yields. Returns the statements that failed.
-function mover.move_rows(target, rows, is_wanted, condition_codes, how)
-    local attempt = attempter(condition_codes)
+function mover.move_rows(target, rows, is_wanted, how)
     local failures = {}
     local function run(statement, argument)
         local err = attempt(statement, target, argument)
@@ -129,24 +150,24 @@ function mover.move_rows(target, rows, is_wanted, condition_codes, how)
     for _, key in ipairs(gone) do
         run(target.delete, key)
     end
-    local place = 0
+    local write, place = writer(how.overwrite), 0
     for _, tuple in rows:pairs() do
         keep_running()
         place = place + 1
         if not same[place] and is_wanted(tuple) then
-            run(how.overwrite and target.replace or target.insert, tuple)
+            run(write, tuple)
         end
     end
 
-    failures = retry(failures, attempt, target)
+    failures = retry(failures, target)
     -- What is left of the duplicates are rows that trade unique values among themselves.
     local primary_key = mover.key_extractor(target.index[0])
     for _, failure in ipairs(how.overwrite and failures or {}) do
-        if failure.statement == target.replace and failure.error.code == box.error.TUPLE_FOUND then
+        if failure.statement == write and failure.error.code == box.error.TUPLE_FOUND then
             attempt(target.delete, target, primary_key(failure.argument))
         end
     end
-    return retry(failures, attempt, target)
+    return retry(failures, target)
 end
 
 return mover

@@ -7,6 +7,7 @@
 
 #include "lua/move_rows.hpp"
 #include "lua/staging.hpp"
+#include "target/lua_chunk.hpp"
 #include "ttbulk/base/text.hpp"
 #include "ttbulk/schema/lua.hpp"
 
@@ -97,8 +98,8 @@ std::string client_obstacle(const Description& real) {
 }  // namespace
 
 std::vector<Answer> Staging::call(std::string_view function, const std::string& arguments) {
-  const std::string module = fmt::format(
-      "return (function(...) {} end)(..., (function() {} end)())", lua::staging, lua::move_rows);
+  const std::string mover = lua_chunk(lua::move_rows, lua_blame());
+  const std::string module = "return " + lua_chunk(lua::staging, "..., " + mover);
   return masters_.call(module, function, arguments);
 }
 
@@ -176,8 +177,7 @@ std::vector<Refusal> Staging::step(bool rehearsal) {
   std::vector<Refusal> refusals;
   std::set<std::uint32_t> covered;
   bool unregistered = false;
-  for (const Answer& answer :
-       call("step", pack_array(options_.space, id_, rehearsal, Packed{pack_condition_codes()}))) {
+  for (const Answer& answer : call("step", pack_array(options_.space, id_, rehearsal))) {
     const Node result = answer.data().at(0);
     for (const Node& refusal : result.get("refusals").elements()) {
       refusals.push_back({std::string(refusal.at(0).text()), refusal.at(1).require_uint32(),

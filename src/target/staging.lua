@@ -233,7 +233,7 @@ local function take_name(rows, name)
     return admin.settle_sharding(name)
 end
 
-local function transact(name, id, held, condition_codes)
+local function transact(name, id, held)
     local label = require_label(name, id)
     local plan, rows, marks = label[2], box.space[rows_name(name)], box.space[marks_name(name)]
     local defines = plan.script ~= '' and label[3] ~= 'begun'
@@ -252,7 +252,7 @@ local function transact(name, id, held, condition_codes)
         local function is_wanted(tuple)
             return not field or wanted[tuple[field]]
         end
-        local failures = mover.move_rows(target, rows, is_wanted, condition_codes, {
+        local failures = mover.move_rows(target, rows, is_wanted, {
             clear = plan.clear,
             overwrite = plan.clear or plan.replace,
             skip_same = target.engine == 'memtx' and not admin.has_triggers(target),
@@ -268,7 +268,7 @@ end
 
 -- Commits the staged rows of each bucket that is here and has no mark, in one transaction, unless
 -- the space refuses any. A rehearsal rolls back. Returns the refusals and the buckets covered.
-function staging.step(name, id, rehearsal, condition_codes)
+function staging.step(name, id, rehearsal)
     admin.check_claim(name)
     -- A replica set that has joined since can have received no bucket.
     if label_of(name) == nil and box.space._bucket ~= nil and #admin.buckets() == 0 then
@@ -283,7 +283,7 @@ function staging.step(name, id, rehearsal, condition_codes)
         -- A new schema has no trigger or foreign key, and so can refuse nothing.
         if not (rehearsal and label[2].script ~= '') then
             box.begin()
-            ok, result = pcall(transact, name, id, held, condition_codes)
+            ok, result = pcall(transact, name, id, held)
             if ok and not rehearsal and #result.refusals == 0 then
                 box.commit()
             end

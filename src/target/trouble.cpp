@@ -105,16 +105,6 @@ std::vector<std::uint32_t> condition_codes() {
   return codes;
 }
 
-std::string pack_condition_codes() {
-  const std::vector<std::uint32_t> codes = condition_codes();
-  base::Buffer out;
-  base::Packer(out).pack_array(static_cast<std::uint32_t>(codes.size()));
-  for (const std::uint32_t code : codes) {
-    iproto::pack(out, code);
-  }
-  return std::string(out.view());
-}
-
 Trouble request_trouble(std::uint32_t code, std::string_view message) {
   return server_condition(code, message).value_or(Trouble{stop, unknown, std::string(message)});
 }

@@ -37,8 +37,6 @@ void merge(std::optional<Trouble>& into, const Trouble& trouble);
 [[nodiscard]] std::optional<Trouble> server_condition(std::uint32_t code, std::string_view message);
 // The codes for which server_condition() is set.
 [[nodiscard]] std::vector<std::uint32_t> condition_codes();
-// The same as a msgpack array.
-[[nodiscard]] std::string pack_condition_codes();
 
 // For the failure of a whole request.
 [[nodiscard]] Trouble request_trouble(std::uint32_t code, std::string_view message);
