@@ -19,6 +19,7 @@ struct Options {
   long rows = 1'000'000;
   std::optional<long> large_rows;
   long repeats = 3;
+  long large_repeats = 1;
   std::string chart;
   bool help = false;
   std::vector<Section> sections;
@@ -27,10 +28,11 @@ struct Options {
 std::string usage() {
   std::string text =
       "usage: tests/bench/run.sh [flags] [section...]\n\n"
-      "  --rows N        rows in an input (1000000)\n"
-      "  --large-rows N  rows in a large input, which is loaded once; 0 for none (10 x --rows)\n"
-      "  --repeats N     runs of each work (3)\n"
-      "  --chart FILE    write an SVG chart of the sections cluster, crud and plain\n\n"
+      "  --rows N           rows in an input (1000000)\n"
+      "  --large-rows N     rows in a large input; 0 for none (10 x --rows)\n"
+      "  --repeats N        runs of each work (3)\n"
+      "  --large-repeats N  runs of each work on a large input (1)\n"
+      "  --chart FILE       write an SVG chart of the sections cluster, crud and plain\n\n"
       "Sections, all by default:\n";
   for (const Section& section : all_sections()) {
     text += fmt::format("  {:<15} {}\n", section.name, section.title);
@@ -48,9 +50,10 @@ long count_of(std::string_view text, long least) {
 }
 
 Options parse(int argc, char** argv) {
-  constexpr std::array<option, 6> flags{{{"rows", required_argument, nullptr, 'n'},
+  constexpr std::array<option, 7> flags{{{"rows", required_argument, nullptr, 'n'},
                                          {"large-rows", required_argument, nullptr, 'l'},
                                          {"repeats", required_argument, nullptr, 'r'},
+                                         {"large-repeats", required_argument, nullptr, 'R'},
                                          {"chart", required_argument, nullptr, 'c'},
                                          {"help", no_argument, nullptr, 'h'}}};
   Options options;
@@ -61,6 +64,8 @@ Options parse(int argc, char** argv) {
       options.large_rows = count_of(optarg, 0);
     } else if (flag == 'r') {
       options.repeats = count_of(optarg, 1);
+    } else if (flag == 'R') {
+      options.large_repeats = count_of(optarg, 1);
     } else if (flag == 'c') {
       options.chart = optarg;
     } else if (flag == 'h') {
@@ -103,7 +108,9 @@ class Benchmark {
     for (long round = 1; round <= options_.repeats; ++round) {
       run_round(false, fmt::format("{}/{}", round, options_.repeats));
     }
-    run_round(true, "large");
+    for (long round = 1; round <= options_.large_repeats; ++round) {
+      run_round(true, fmt::format("large {}/{}", round, options_.large_repeats));
+    }
     return sound_;
   }
 

@@ -1,5 +1,6 @@
 #include "bench/work.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -27,6 +28,16 @@ std::string lua_file(std::string_view name) {
 void require(bool condition, const std::string& complaint) {
   if (!condition) {
     throw std::runtime_error(complaint);
+  }
+}
+
+// The system may have dropped the files from its cache while other works ran.
+void bring_into_cache(const Input& input) {
+  std::vector<char> block(std::size_t{1} << 20U);
+  for (const std::string& path : input.paths) {
+    base::File file(path, O_RDONLY);
+    while (file.read(block.data(), block.size()) != 0) {
+    }
   }
 }
 
@@ -146,6 +157,7 @@ class Trial {
   const Input& text() {
     const Input& input = inputs_.text(data_, work_.format, !work_.cluster);
     sample_.megabytes = static_cast<double>(std::filesystem::file_size(input.paths[0])) / 1e6;
+    bring_into_cache(input);
     return input;
   }
 
@@ -231,6 +243,7 @@ class Trial {
     }
     const Input& input = inputs_.requests(data, replay, owners);
     expected_ = input.content;
+    bring_into_cache(input);
     timed([&] {
       std::vector<std::future<void>> senders;
       for (std::size_t set = 0; set < input.paths.size(); ++set) {
