@@ -7,6 +7,7 @@
 #include "job/atomic.hpp"
 #include "job/check.hpp"
 #include "job/design.hpp"
+#include "job/recipe.hpp"
 #include "ttbulk/base/hash.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
@@ -28,6 +29,7 @@ class ModeImport {
         options_(run.options),
         mode_(options_.mode),
         space_(base::quoted(options_.target.space)),
+        recipe_(recipe_of(options_)),
         masters_(connect_masters(options_, run.loop)) {}
 
   void run() {
@@ -139,10 +141,13 @@ class ModeImport {
   }
 
   [[nodiscard]] std::string emptied_by() const {
-    if (mode_.drop) {
-      return fmt::format("drop {:016x}", base::hash(schema::creation_lua(designed_.space)));
+    if (!mode_.drop && !mode_.truncate) {
+      return {};
     }
-    return mode_.truncate ? "truncate" : "";
+    const std::string how =
+        mode_.drop ? fmt::format("drop {:016x}", base::hash(schema::creation_lua(designed_.space)))
+                   : "truncate";
+    return recipe_.empty() ? how : how + " " + recipe_;
   }
 
   // The progress of an earlier run that emptied the space in the same way, for the same files.
@@ -291,6 +296,7 @@ class ModeImport {
   const ImportOptions& options_;
   const Mode& mode_;
   std::string space_;
+  std::string recipe_;
   std::unique_ptr<target::Masters> masters_;
   bool resume_ = false;
   bool is_new_ = false;

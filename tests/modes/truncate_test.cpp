@@ -135,6 +135,22 @@ ROUTE_CASE("cron may always pass --progress", eval_routes()) {
   CHECK(scenario.count() == 30);
 }
 
+TEST_CASE("a refresh loads again once its script or a flag for values has changed") {
+  const Strings flags = GENERATE(Strings{"--truncate"}, Strings{"--truncate", "--atomic"}) +
+                        Strings{"--progress", "--transform=s.lua"};
+  const Scenario scenario;
+  scenario.dir.write("s.lua", "function transform(row) row.v = row.v:upper() return row end");
+  expect(scenario.import("id,v\n1,a\n", flags), {.imported = 1});
+  expect(scenario.run(flags), {.ignored = 1});
+  CHECK(scenario.rows() == Strings{R"([1,"A"])"});
+
+  scenario.dir.write("s.lua", "function transform(row) row.v = row.v .. '!' return row end");
+  expect(scenario.run(flags), {.imported = 1});
+  CHECK(scenario.rows() == Strings{R"([1,"a!"])"});
+  expect(scenario.run(flags + Strings{"--null=NA"}), {.imported = 1});
+  expect(scenario.run(flags + Strings{"--null=NA"}), {.ignored = 1});
+}
+
 ROUTE_CASE("a space that was emptied since its refresh is filled again", truncating_routes()) {
   const bool has_eval = route == Route::box || route == Route::direct;
   const Strings flags = GENERATE(Strings{"--truncate"}, Strings{"--create", "--drop", "--atomic"}) +
