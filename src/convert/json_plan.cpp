@@ -12,6 +12,7 @@
 #include "ttbulk/base/error.hpp"
 #include "ttbulk/base/log.hpp"
 #include "ttbulk/base/text.hpp"
+#include "ttbulk/io/open.hpp"
 
 namespace ttbulk::convert {
 namespace {
@@ -32,6 +33,8 @@ struct Outline {
   std::optional<std::uint32_t> elements;
   // Of the objects, in the order met.
   std::vector<std::string> keys;
+  // The line of the first record that is not valid, and why.
+  std::string fault;
 };
 
 Outline outline_of(const reader::RecordChunk& chunk) {
@@ -46,7 +49,16 @@ Outline outline_of(const reader::RecordChunk& chunk) {
         !values.empty()) {
       return {.elements = static_cast<std::uint32_t>(values.size())};
     }
-    if (json.starts_with('{') && record.read_object(json, values).empty()) {
+    if (json.starts_with('[')) {
+      continue;
+    }
+    if (const Problem problem = record.read_object(json, values); !problem.empty()) {
+      if (outline.fault.empty()) {
+        outline.fault = fmt::format(
+            "line {}: {}", each.line,
+            json.empty() && !chunk.faults.empty() ? chunk.faults.front().reason : problem);
+      }
+    } else {
       for (const std::string& key : record.unknown_keys()) {
         if (seen.size() < kMaxOutlineKeys && seen.insert(key).second) {
           outline.keys.push_back(key);
@@ -117,6 +129,10 @@ Layout named_layout(const Job& job, const std::string& file, const Outline& outl
         keys.push_back(key);
       }
     }
+  }
+  if (keys.empty() && outline.keys.empty() && !outline.fault.empty()) {
+    throw base::Error(fmt::format("{} starts with no valid JSON record; {}", io::shown_name(file),
+                                  outline.fault));
   }
   if (keys.empty()) {
     throw base::Error(fmt::format(

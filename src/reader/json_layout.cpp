@@ -14,9 +14,10 @@ std::string_view after_space(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
 }
 
-// Whether the first value is valid to its end, or as far as `top` goes, and that is past its first
-// `line`. In JSON Lines, the next records soon make one that was cut short invalid.
-bool runs_past(std::string_view line, std::string_view top) {
+// Whether the first value is valid, to its end or as far as `top` goes, and yet its first `line`
+// holds less of it, or a comma too. In JSON Lines, the next records soon spoil one that is cut
+// short.
+bool is_unlike_lines(std::string_view line, std::string_view top) {
   const std::size_t second_line = top.size() - after_space(top.substr(line.size())).size();
   if (second_line == top.size()) {
     return false;
@@ -25,7 +26,9 @@ bool runs_past(std::string_view line, std::string_view top) {
   try {
     nlohmann::json value;
     text >> value;
-    return value.is_structured() && static_cast<std::size_t>(text.tellg()) > second_line;
+    const auto end = static_cast<std::size_t>(text.tellg());
+    return value.is_structured() &&
+           (end > second_line || (value.is_object() && line.substr(end) == ","));
   } catch (const nlohmann::json::exception&) {
     return text.eof();
   }
@@ -44,10 +47,10 @@ JsonLayout json_layout(std::string_view top, bool said_lines) {
   top = after_space(top);
   const std::string_view line = base::trimmed(top.substr(0, top.find_first_of("\r\n")));
   if (line == "[" ||
-      (starts_array_of_records(line, top) && (!said_lines || runs_past(line, top)))) {
+      (starts_array_of_records(line, top) && (!said_lines || is_unlike_lines(line, top)))) {
     return JsonLayout::array;
   }
-  return line == "{" || runs_past(line, top) ? JsonLayout::values : JsonLayout::lines;
+  return line == "{" || is_unlike_lines(line, top) ? JsonLayout::values : JsonLayout::lines;
 }
 
 bool starts_like_json_object(std::string_view top) {

@@ -101,6 +101,7 @@ TEST_CASE("the flags that shape rows shape the space") {
   check({"a,b\n1,2\n", {"--key", "b,a"}}, "a:unsigned b:unsigned key 2 key 1");
   check_refused({"price,b\n1,2\n", {"--key", "prize"}}, 2, "did you mean \"price\"");
   check_refused({"id,v\n1,2\n", {"--fields", "x,y"}}, 1, "--header or --no-header");
+  check_refused({"{\"id\": 1,\n", {"--format", "json"}}, 1, "no valid JSON record; line 1: ");
 
   const TempDir dir;
   dir.write("s.lua", "function transform(r) r.total, r.secret = r.id * 1.5, nil return r end");
