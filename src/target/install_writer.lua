@@ -118,15 +118,9 @@ local function prepare(deadline, tuples, ends, runs, held, reply)
 end
 
 -- Lua marks its whole heap each time that has doubled, which on a small heap takes a tenth of the
--- thread. The first batches are kept for the session, as weight that costs nothing to mark.
-local ballast, ballast_room = {}, 16 * 2 ^ 20
-
-local function add_ballast(tuples)
-    if ballast_room >= #tuples then
-        ballast_room = ballast_room - math.max(#tuples, 2 ^ 12)
-        table.insert(ballast, tuples)
-    end
-end
+-- thread. Batches are kept as weight that costs nothing to mark, until the heap is this large.
+local small_heap_kib = 20 * 1024
+local ballast = {}
 
 -- Batches that arrive together would run back to back: other clients would wait for all of them,
 -- and then this thread for the WAL. So they take turns, one per pass of the event loop. Vinyl
@@ -138,7 +132,9 @@ local function write(deadline, runs, ends, tuples)
         turn:put(true)
         pcall(fiber.sleep, 0)
     end
-    add_ballast(tuples)
+    if collectgarbage('count') < small_heap_kib then
+        table.insert(ballast, tuples)
+    end
     local held, reply = {}, {errors = {}, refused = {}, stored = {}}
     local ok, err = pcall(prepare, deadline, tuples, ends, runs, held, reply)
     if turn ~= nil then

@@ -12,8 +12,7 @@
 // Embedded Lua files cannot require each other on the server, so they are nested as expressions.
 namespace ttbulk::target {
 
-// What `code` returns when its `...` is `arguments`. Both are ttbulk's own Lua, never a user's
-// text.
+// What `code` returns when its `...` is `arguments`. Neither may hold a user's text.
 inline std::string lua_chunk(std::string_view code, std::string_view arguments) {
   return fmt::format("(function(...) {} end)({})", code, arguments);
 }

@@ -5,14 +5,10 @@ local ffi = require('ffi')
 local fiber = require('fiber')
 local key_def = require('key_def')
 
-if not pcall(function() return ffi.C.ttbulk_compare_bytes end) then
+if not pcall(function() return ffi.C.ttbulk_replace_bytes end) then
     ffi.cdef([[
         int ttbulk_compare_bytes(const char *, const char *, size_t) asm("memcmp");
         ssize_t ttbulk_tuple_bytes(const struct tuple *, char *, size_t) asm("box_tuple_to_buf");
-    ]])
-end
-if not pcall(function() return ffi.C.ttbulk_insert_bytes end) then
-    ffi.cdef([[
         int ttbulk_insert_bytes(uint32_t, char *, char *, void *) asm("box_insert");
         int ttbulk_replace_bytes(uint32_t, char *, char *, void *) asm("box_replace");
     ]])
