@@ -22,6 +22,12 @@ for library in $(objdump -p deb/usr/bin/ttbulk | awk '$1 == "NEEDED" { print $2 
   fi
 done
 
+# A host has Debian's C++ library, not the compiler's.
+mkdir libraries
+ln -s "$(dpkg-query --listfiles libstdc++6 | grep -E '/libstdc\+\+\.so\.6\.[0-9.]+$')" \
+  libraries/libstdc++.so.6
+export LD_LIBRARY_PATH=$work/libraries
+
 for prefix in "$work/deb/usr" "$work/tarball"; do
   examples=$prefix/share/doc/ttbulk/examples
   "${TARANTOOL:-tarantool}" "$examples/server.lua" "$prefix/server.sock" >"$prefix/server.log" &

@@ -3,7 +3,7 @@ function(ttbulk_embed_lua target part)
   file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${part}/*.lua)
   set(generated ${PROJECT_BINARY_DIR}/generated/${part})
   foreach(script IN LISTS scripts)
-    get_filename_component(name ${script} NAME_WE)
+    cmake_path(GET script STEM name)
     file(READ ${script} code)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
     file(CONFIGURE OUTPUT ${generated}/lua/${name}.hpp @ONLY CONTENT [[

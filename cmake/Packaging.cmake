@@ -6,6 +6,10 @@ file(MAKE_DIRECTORY ${shipped}/modules/crud)
 
 # Libraries from outside the system's directories are still found after installing.
 set_target_properties(ttbulk PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# GCC 16's library is newer than that of many a host, and dpkg-shlibdeps does not notice.
+if(NOT TTBULK_SANITIZE)
+  target_link_options(ttbulk PRIVATE -static-libstdc++)
+endif()
 install(TARGETS ttbulk)
 
 add_custom_command(TARGET ttbulk POST_BUILD

@@ -3,11 +3,12 @@
 #
 #   cmake/install-deps.sh [tarantool] [tests] [postgresql] [packaging] [lint]
 #
-# What the build needs is always included; each argument adds a group.
+# The libraries of the build are always included, and each argument adds a group. GCC 16 and
+# CMake 4.4 must be there already: Debian 12 has neither.
 set -euo pipefail
 
 packages=(
-  g++ cmake ninja-build pkgconf
+  libc6-dev ninja-build pkgconf
   libasio-dev libcctz-dev libcli11-dev libfast-float-dev libfccp-dev libfmt-dev libhwy-dev
   libluajit-5.1-dev libmsgpack-cxx-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev
   libcurl4-openssl-dev libpq-dev libpugixml-dev libtomlplusplus-dev libzstd-dev
@@ -22,7 +23,7 @@ for group in "$@"; do
     postgresql) packages+=(postgresql) ;;
     # What cpack needs, and what reads the man page and the completions in the tests.
     packaging) packages+=(dpkg-dev file groff-base zsh) ;;
-    lint) packages+=(clang-format clang-tidy git lua-check shellcheck) ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 git lua-check shellcheck) ;;
     *)
       echo "usage: $0 [tarantool] [tests] [postgresql] [packaging] [lint]" >&2
       exit 2

@@ -9,7 +9,7 @@ namespace {
 
 // One assertion for each expectation, so that a failure is reported once.
 void check(const std::string& complaints, Here here, const std::string& context = "") {
-  INFO(here.file << ':' << here.line << '\n' << complaints << context);
+  INFO(here.file_name() << ':' << here.line() << '\n' << complaints << context);
   const bool as_expected = complaints.empty();
   CHECK(as_expected);
 }

@@ -2,6 +2,7 @@
 
 // Assertions for the end-to-end tests.
 
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,11 +13,7 @@
 namespace ttbulk::test {
 
 // Where an expectation is written, for its failure message.
-struct Here {
-  Here(const char* in = __builtin_FILE(), int at = __builtin_LINE()) : file(in), line(at) {}
-  const char* file;
-  int line;
-};
+using Here = std::source_location;
 
 // A counter that the case leaves open.
 inline constexpr long any = -1;
@@ -31,15 +28,17 @@ struct Expected {
 };
 
 // Also checks that no row is left pending, unless the run was stopped.
-void expect(const Result& result, const Expected& expected, Here here = {});
+void expect(const Result& result, const Expected& expected, Here here = Here::current());
 // Shows the first difference only, so suits long lists.
-void expect_equal(const Strings& actual, const Strings& expected, Here here = {});
-void expect_equal(const std::string& actual, std::string_view expected, Here here = {});
+void expect_equal(const Strings& actual, const Strings& expected, Here here = Here::current());
+void expect_equal(const std::string& actual, std::string_view expected,
+                  Here here = Here::current());
 void expect_equal(const std::vector<long>& actual, const std::vector<long>& expected,
-                  Here here = {});
-void expect_within(std::string_view text, const Strings& parts, Here here = {});
+                  Here here = Here::current());
+void expect_within(std::string_view text, const Strings& parts, Here here = Here::current());
 // Skipped under a sanitizer, which takes memory of its own.
-void expect_memory_below(const Outcome& outcome, std::size_t mebibytes, Here here = {});
+void expect_memory_below(const Outcome& outcome, std::size_t mebibytes,
+                         Here here = Here::current());
 
 // Runs `body` in a section of its own for each route.
 void on_each(const std::vector<Route>& wanted, void (*body)(Route));

@@ -47,7 +47,7 @@ class SanitizerReports {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an abort fails the suite.
   const SanitizerReports reports;
   const int status = Catch::Session().run(argc, argv);
   return reports.print() ? EXIT_FAILURE : status;

@@ -17,7 +17,7 @@ constexpr std::size_t kMostEdits = 3;
 std::string folded(std::string_view name) {
   std::string letters;
   for (const char byte : name.substr(0, kLongestName)) {
-    if (std::string_view("-_ ").find(byte) == std::string_view::npos) {
+    if (!std::string_view("-_ ").contains(byte)) {
       letters += static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
     }
   }
@@ -27,7 +27,7 @@ std::string folded(std::string_view name) {
 // An edit adds, removes or changes a byte, or swaps two neighbours.
 std::size_t edits_between(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   std::vector<std::size_t> above = row;
   std::vector<std::size_t> two_above = row;
   for (std::size_t i = 1; i <= from.size(); ++i) {

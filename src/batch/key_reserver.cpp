@@ -87,6 +87,7 @@ void KeyReserver::forget_before(base::Position line) {
 
 std::vector<base::KeyBlock> KeyReserver::blocks() const {
   std::vector<base::KeyBlock> blocks;
+  blocks.reserve(blocks_.size());
   for (const auto& [line, block] : blocks_) {
     blocks.push_back(block);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <unordered_set>
 
 #include "ttbulk/base/hash.hpp"
@@ -129,14 +130,14 @@ std::string_view Settler::conclude(Row& row, Finding finding, Rewrites rewrites,
 
 void Settler::credit_overwritten(target::Rows rows) const {
   std::unordered_set<std::string> found;
-  std::for_each(rows.rbegin(), rows.rend(), [&](Row* row) {
+  for (Row* row : rows | std::views::reverse) {
     std::string key = target::primary_key(target_.description().space, row->tuple);
     if (row->state == State::stored) {
       found.insert(std::move(key));
     } else if (!row->settled() && row->key != 0 && found.contains(key)) {
       row->state = State::stored;
     }
-  });
+  }
 }
 
 bool Settler::claim(const Row& row) {

@@ -52,7 +52,7 @@ void Sweep::fill(std::deque<base::Row*>& queue, std::size_t wanted) {
                                    bins_.end(), [](const auto& bin) { return !bin.empty(); });
     next_bin_ = static_cast<std::size_t>(next - bins_.begin()) + 1;
     if (next != bins_.end()) {
-      queue.insert(queue.end(), next->begin(), next->end());
+      queue.append_range(*next);
       waiting_ -= next->size();
       next->clear();
       if (next->capacity() > kLargestKeptBin) {

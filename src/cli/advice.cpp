@@ -22,7 +22,7 @@ using Ending = ImportResult::Ending;
 
 bool met_duplicates(const ImportResult& result) {
   return std::ranges::any_of(result.reasons.commonest(), [](const ledger::ReasonCount& count) {
-    return count.reason.find("Duplicate key exists") != std::string::npos;
+    return count.reason.contains("Duplicate key exists");
   });
 }
 

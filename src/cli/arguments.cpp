@@ -31,7 +31,7 @@ bool starts_with_uri(const std::vector<std::string>& arguments) {
   std::error_code unknown;
   const std::filesystem::file_status status = std::filesystem::status(word, unknown);
   return std::filesystem::exists(status) ? std::filesystem::is_socket(status)
-                                         : word.find(':') != word.npos || word.ends_with(".sock") ||
+                                         : word.contains(':') || word.ends_with(".sock") ||
                                                word.find_first_not_of("0123456789") == word.npos;
 }
 
@@ -43,7 +43,7 @@ std::size_t space_colon(std::string_view word) {
 }
 
 std::string space_named(const std::string& word) {
-  if (word.find("://") != std::string::npos) {
+  if (word.contains("://")) {
     throw base::UsageError("a URL stands where the name of a space was expected");
   }
   return word;

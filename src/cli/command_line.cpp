@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include <CLI/CLI.hpp>
 
@@ -20,8 +21,6 @@ namespace {
 
 using base::UsageError;
 using Words = std::vector<std::string>;
-
-bool has(const Words& words, std::string_view word) { return std::ranges::count(words, word) != 0; }
 
 Words names_of(const CLI::Option& option) {
   Words names;
@@ -70,7 +69,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSynonyms
 
 std::string flag_suggestion(std::string_view typed, const Words& known) {
   for (const auto& [synonym, meant] : kSynonyms) {
-    if (synonym == typed && has(known, meant.substr(0, meant.find('=')))) {
+    if (synonym == typed && std::ranges::contains(known, meant.substr(0, meant.find('=')))) {
       return "; did you mean " + base::quoted(meant) + "?";
     }
   }
@@ -80,7 +79,7 @@ std::string flag_suggestion(std::string_view typed, const Words& known) {
 [[noreturn]] void throw_unknown_flag(const CLI::App& app, const std::string& word) {
   Words known;
   for (const CLI::Option* option : app.get_options()) {
-    std::ranges::copy(names_of(*option), std::back_inserter(known));
+    known.append_range(names_of(*option));
   }
   // Its value may be a password.
   const std::string name = word.substr(0, word.find('='));
@@ -132,7 +131,7 @@ std::string CommandLine::answer(const Words& words) const {
   const std::string first = words.empty() ? "" : words.front();
   const auto manual = [&] {
     Manual all{.version = version_};
-    std::ranges::transform(commands_, std::back_inserter(all.commands), page_of);
+    all.commands.append_range(commands_ | std::views::transform(page_of));
     return all;
   };
   if (first == "help" || first == "--help" || first == "-h") {
@@ -140,8 +139,9 @@ std::string CommandLine::answer(const Words& words) const {
   }
   // What tt asks a module that has no manifest: the first alone up to 2.8, and later both at once.
   if (first == "--description") {
-    return has(words, "--version") ? fmt::format("version: {}\nhelp: {}\n", version_, kSummary)
-                                   : fmt::format("{}\n", kSummary);
+    return std::ranges::contains(words, "--version")
+               ? fmt::format("version: {}\nhelp: {}\n", version_, kSummary)
+               : fmt::format("{}\n", kSummary);
   }
   if (first == "--version") {
     return fmt::format("ttbulk {}\n", version_);
@@ -209,7 +209,7 @@ std::string CommandLine::chosen() const {
 }
 
 bool on_command_line(const CLI::App& command, const CLI::Option* option) {
-  return std::ranges::count(command.parse_order(), option) != 0;
+  return std::ranges::contains(command.parse_order(), option);
 }
 
 }  // namespace ttbulk::cli

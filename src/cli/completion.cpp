@@ -11,7 +11,7 @@ namespace {
 
 // Separated by spaces; empty unless the flag's value is one of a few words.
 std::string choices_of(const FlagEntry& flag) {
-  std::string choices = flag.value.find('|') == std::string::npos ? "" : flag.value;
+  std::string choices = flag.value.contains('|') ? flag.value : "";
   std::ranges::replace(choices, '|', ' ');
   return choices;
 }
@@ -20,7 +20,7 @@ std::string bash_cases(const CommandPage& page) {
   std::string cases;
   std::vector<std::string> names;
   for (const FlagEntry& flag : page.flags) {
-    names.insert(names.end(), flag.names.begin(), flag.names.end());
+    names.append_range(flag.names);
     if (const std::string choices = choices_of(flag); !choices.empty()) {
       cases += fmt::format("    {0}:{1}) words='{2}' ;;\n", page.name,
                            fmt::join(flag.names, " | " + page.name + ":"), choices);
@@ -34,7 +34,7 @@ std::string bash_cases(const CommandPage& page) {
 std::string zsh_text(std::string_view text) {
   std::string out;
   for (const char byte : text) {
-    out += std::string_view("\\[]:").find(byte) == std::string_view::npos ? "" : "\\";
+    out += std::string_view("\\[]:").contains(byte) ? "\\" : "";
     out += byte;
   }
   return out;

@@ -80,7 +80,7 @@ class TomlConfig final : public CLI::ConfigBase {
     for (const DefinedCommand& command : commands_) {
       names.push_back(command.app->get_name());
     }
-    if (std::ranges::count(names, name) == 0) {
+    if (!std::ranges::contains(names, name)) {
       fail(table.source(), fmt::format("the table {} is not named after a command{}",
                                        base::quoted(name), base::suggestion(name, names)));
     }
@@ -94,7 +94,7 @@ class TomlConfig final : public CLI::ConfigBase {
     }
     std::vector<std::string> keys{kArgumentsKey};
     for (const CLI::Option* option : command_.get_options()) {
-      keys.insert(keys.end(), option->get_lnames().begin(), option->get_lnames().end());
+      keys.append_range(option->get_lnames());
     }
     return base::suggestion(key, keys);
   }

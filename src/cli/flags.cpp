@@ -65,7 +65,7 @@ void Section::choice(const std::string& names, const std::vector<std::string>& c
                      std::string& target, const std::string& help) {
   const std::string kind = fmt::to_string(fmt::join(choices, "|"));
   text(names, kind, help, [names, choices, &target](const std::string& value) {
-    if (std::ranges::count(choices, value) == 0) {
+    if (!std::ranges::contains(choices, value)) {
       throw UsageError(fmt::format(
           "{}: expected one of {}, not {}{}", fmt::join(CLI::detail::split(names, ','), ", "),
           fmt::join(choices, ", "), base::quoted(value), base::suggestion(value, choices)));

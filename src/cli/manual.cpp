@@ -63,7 +63,7 @@ void arrange(CommandPage& page) {
   std::vector<FlagEntry> rest = std::exchange(page.flags, {});
   for (const std::string& name : common) {
     const auto flag = std::ranges::find_if(
-        rest, [&](const FlagEntry& entry) { return std::ranges::count(entry.names, name) != 0; });
+        rest, [&](const FlagEntry& entry) { return std::ranges::contains(entry.names, name); });
     if (flag != rest.end()) {
       page.flags.push_back(*flag);
       page.flags.back().group = "Common flags";

@@ -26,14 +26,14 @@ class Rewriter {
     const bool like_flags = std::ranges::any_of(
         arguments, [](const std::string& word) { return word.starts_with('-') && word != "-"; });
     if (!like_flags) {
-      words_.insert(words_.end(), arguments.begin(), arguments.end());
+      words_.append_range(arguments);
     }
     add_flags(app);
     if (like_flags) {
       words_.emplace_back("--");
-      words_.insert(words_.end(), arguments.begin(), arguments.end());
+      words_.append_range(arguments);
     }
-    if (std::ranges::count(job.inputs, "-") != 0) {
+    if (std::ranges::contains(job.inputs, "-")) {
       needs_.insert("pipe in the same input");
     }
   }

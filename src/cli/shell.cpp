@@ -10,7 +10,7 @@ namespace ttbulk::cli {
 std::string shell_quoted(std::string_view word) {
   const auto plain = [](char byte) {
     return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
-           std::string_view("%+,-./:=@_").find(byte) != std::string_view::npos;
+           std::string_view("%+,-./:=@_").contains(byte);
   };
   // zsh expands a word that starts with =.
   if (!word.empty() && word.front() != '=' && std::ranges::all_of(word, plain)) {

@@ -152,7 +152,7 @@ bool Converter::generates_keys() const {
   const schema::Space& space = state_->job->settings.space;
   return !space.indexes.empty() &&
          std::ranges::any_of(generated_fields(), [&](std::uint32_t field) {
-           return std::ranges::count(space.primary().parts, field, &schema::KeyPart::field) != 0;
+           return std::ranges::contains(space.primary().parts, field, &schema::KeyPart::field);
          });
 }
 

@@ -119,7 +119,7 @@ std::vector<const Declaration*> assign_declarations(const Settings& settings,
     }
     bool fed = false;
     for (std::size_t field = 0; field < assigned.size(); ++field) {
-      if (std::ranges::count(columns, matching.columns[field]) != 0) {
+      if (std::ranges::contains(columns, matching.columns[field])) {
         assigned[field] = &entry;
         fed = true;
       }
@@ -157,6 +157,7 @@ std::vector<Feed> make_feeds(const Settings& settings, const Matching& matching,
   const std::vector<const Declaration*> declarations =
       assign_declarations(settings, matching, source);
   std::vector<Feed> feeds;
+  feeds.reserve(declarations.size());
   for (std::uint32_t field = 0; field < declarations.size(); ++field) {
     feeds.push_back(
         make_feed(settings, field, declarations[field], source, matching.columns[field]));

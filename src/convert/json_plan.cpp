@@ -74,7 +74,7 @@ Outline outline_of(const reader::RecordChunk& chunk) {
 std::vector<std::string> wanted_keys(const Settings& settings, const Outline& outline) {
   std::vector<std::string> keys;
   const auto want = [&](const std::string& key) {
-    if (!key.empty() && std::ranges::find(keys, key) == keys.end()) {
+    if (!key.empty() && !std::ranges::contains(keys, key)) {
       keys.push_back(key);
     }
   };
@@ -190,8 +190,7 @@ class JsonSplitter final : public Splitter {
     columns.resize(layout_.path_columns);
     Problem problem = record_.read_object(json, columns);
     const auto absent = [](const Datum& datum) { return datum.kind == Datum::Kind::null; };
-    if (problem.empty() && std::ranges::all_of(columns, absent) &&
-        json.find('"') != std::string_view::npos) {
+    if (problem.empty() && std::ranges::all_of(columns, absent) && json.contains('"')) {
       problem = "none of the record's keys feeds a field; pair them with --match field=key";
     }
     if (const auto& tell = settings_.options.on_unknown_key) {

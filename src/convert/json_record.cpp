@@ -131,7 +131,7 @@ class JsonRecord::Walker {
   void start_record(std::string_view json) {
     parsers_in_use_ = 0;
     repeated_.clear();
-    has_escapes_ = json.find('\\') != std::string_view::npos;
+    has_escapes_ = json.contains('\\');
   }
 
   // Each nested walk has a parser of its own, which holds the strings that it unescaped.

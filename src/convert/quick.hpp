@@ -56,8 +56,7 @@ inline bool write_json_quickly(schema::Type type, Datum datum, base::Buffer& out
   }
   // Any 15 digits survive a double, and a `number` field stores a whole one as an integer.
   const bool is_double = type == Type::double_float;
-  const bool may_be_fraction =
-      type == Type::number && text.size() <= 15 && text.find('.') != text.npos;
+  const bool may_be_fraction = type == Type::number && text.size() <= 15 && text.contains('.');
   if (double number = 0; (is_double || may_be_fraction) && value::is_json_number(text) &&
                          value::quick_double(text, number) &&
                          (is_double || number != std::trunc(number))) {

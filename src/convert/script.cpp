@@ -62,6 +62,7 @@ Script::Script(const Settings& settings)
   }
   luaL_openlibs(lua);
   std::vector<std::string> kinds;
+  kinds.reserve(settings.space.fields.size());
   for (const schema::Field& field : settings.space.fields) {
     kinds.emplace_back(value::is_integer(field.type) ? "integer" : schema::type_name(field.type));
   }

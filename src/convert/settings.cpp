@@ -34,7 +34,7 @@ Declaration read_declaration(std::string_view& text) {
       continue;
     } else if (c == ',') {
       const bool in_pattern = text.starts_with(' ') && !text.substr(1).empty() &&
-                              std::string_view("%YDH").find(text[1]) != text.npos;
+                              std::string_view("%YDH").contains(text[1]);
       if (part < 2 || !(parts[2].empty() || in_pattern)) {
         break;
       }
@@ -111,7 +111,7 @@ void Settings::read_match() {
           base::quoted(pair)));
     }
     const std::uint32_t field = field_named(pair.substr(0, equals), "--match");
-    if (std::ranges::count(pairs, field, &Pair::field) != 0) {
+    if (std::ranges::contains(pairs, field, &Pair::field)) {
       throw base::UsageError(fmt::format("--match names {} twice", space.describe_field(field)));
     }
     pairs.push_back({field, std::string(pair.substr(equals + 1))});
@@ -127,7 +127,7 @@ void Settings::read_constant(std::string_view assignment) {
                     .kind = Constant::Kind::text,
                     .text = std::string(assignment.substr(equals + 1))};
   if (constant_for(constant.field) != nullptr ||
-      std::ranges::count(pairs, constant.field, &Pair::field) != 0) {
+      std::ranges::contains(pairs, constant.field, &Pair::field)) {
     throw base::UsageError(fmt::format("--set: {} is already filled by another --set or by --match",
                                        space.describe_field(constant.field)));
   }

@@ -35,7 +35,7 @@ std::optional<Token> stored_by(const Encode& encode) {
 
 bool has_any(std::string_view text, const std::vector<std::string>& separators) {
   return std::ranges::any_of(separators,
-                             [&](const std::string& mark) { return text.find(mark) != text.npos; });
+                             [&](const std::string& mark) { return text.contains(mark); });
 }
 
 // Whether the shortest spelling of `real` has as many digits as `number`, from which it was read.
@@ -130,7 +130,7 @@ Clues::Bits Clues::classify_number(std::string_view text, const TextRules& rules
   // With two readings it is a fraction or nothing: a column never turns 1.234 into 1234.
   const Evidence evidence = value::weigh_number(rules.numbers, text);
   const bool second =
-      evidence == Evidence::second || (evidence == Evidence::either && text.find(',') != text.npos);
+      evidence == Evidence::second || (evidence == Evidence::either && text.contains(','));
   const std::vector<value::Notation>& notations = rules.numbers.numbers.notations;
   const value::Notation& notation = second ? notations.back() : notations.front();
   value::Number number;

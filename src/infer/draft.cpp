@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "convert/json_record.hpp"
@@ -50,9 +51,7 @@ std::optional<std::size_t> place_of(std::span<const std::string> names, std::str
 
 template <typename Named>
 std::vector<std::string> names_of(const std::vector<Named>& things) {
-  std::vector<std::string> names(things.size());
-  std::ranges::transform(things, names.begin(), &Named::name);
-  return names;
+  return things | std::views::transform(&Named::name) | std::ranges::to<std::vector>();
 }
 
 schema::Space space_of(schema::Space space, std::span<const Slot> slots) {
@@ -230,6 +229,7 @@ std::vector<Slot> Draft::slots() const {
   names.resize(std::max(names.size(), width_));
   const std::vector<std::string> made = reader::field_names(names, false);
   std::vector<Slot> slots;
+  slots.reserve(names.size());
   for (std::size_t place = 0; place < names.size(); ++place) {
     slots.push_back({.name = place < names_.size() ? names_[place] : made[place]});
   }

@@ -50,7 +50,7 @@ Key named_key(const schema::Space& space, std::span<const std::string> names) {
           fmt::format("--key: there is no column {}{}", base::quoted(name),
                       nearest.empty() ? "; there are " + convert::list_names(known) : nearest));
     }
-    if (std::ranges::count(key, *field) != 0) {
+    if (std::ranges::contains(key, *field)) {
       throw base::UsageError(fmt::format("--key names {} twice", base::quoted(name)));
     }
     if (const Type type = space.fields[*field].type; !can_index(type)) {

@@ -58,8 +58,7 @@ constexpr std::size_t kTopBytes = 4096;
 // Text in UTF-16 or UTF-32 has a NUL beside every digit and delimiter, and beside each line ending.
 bool looks_wide(std::string_view top) {
   const auto nuls = static_cast<std::size_t>(std::ranges::count(top, '\0'));
-  const bool beside_newlines =
-      top.find("\n\0"sv) != std::string_view::npos || top.find("\0\n"sv) != std::string_view::npos;
+  const bool beside_newlines = top.contains("\n\0"sv) || top.contains("\0\n"sv);
   return nuls >= 4 && nuls * 3 >= top.size() && beside_newlines;
 }
 
@@ -68,7 +67,7 @@ bool looks_wide(std::string_view top) {
 void refuse_known_binary(Lookahead& stream, const std::string& name) {
   const std::string_view top = stream.peek(kTopBytes, {});
   for (const auto& [magic, what, remedy, clue] : kSignatures) {
-    if (top.starts_with(magic) && top.find(clue) != std::string_view::npos) {
+    if (top.starts_with(magic) && top.contains(clue)) {
       throw base::Error(fmt::format("{} is {}, not text: {}", name, what, remedy));
     }
   }

@@ -34,7 +34,7 @@ class FileStream final : public Stream {
         bytes_read_(bytes_read),
         stop_(std::move(stop)),
         abandon_(std::move(abandon)) {
-    struct stat status {};
+    struct stat status{};
     if (::fstat(file_.descriptor(), &status) != 0) {
       base::throw_errno("read", file_.name());
     }

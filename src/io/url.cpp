@@ -78,7 +78,7 @@ std::string place_parameters(std::string_view query) {
   std::string kept;
   while (!query.empty()) {
     const std::string_view parameter = query.substr(0, query.find('&'));
-    if (std::ranges::count(kPlaceParameters, parameter.substr(0, parameter.find('='))) != 0) {
+    if (std::ranges::contains(kPlaceParameters, parameter.substr(0, parameter.find('=')))) {
       kept.append(kept.empty() ? "?" : "&").append(parameter);
     }
     query.remove_prefix(std::min(parameter.size() + 1, query.size()));
@@ -119,7 +119,7 @@ void refuse_other_address(std::string_view name, std::string_view way_out) {
     throw base::UsageError(fmt::format("a name that starts with {} is not supported: {}",
                                        base::quoted(name.substr(0, scheme_end + 3)), way_out));
   }
-  if (scheme_end != kNone || name.find("password=") != kNone) {
+  if (scheme_end != kNone || name.contains("password=")) {
     throw base::UsageError(fmt::format("a connection string is not supported: {}", way_out));
   }
 }

@@ -33,7 +33,7 @@ bool is_path(std::string_view text) {
 
 struct TlsParameter {
   std::string_view name;
-  std::string Tls::*member;
+  std::string Tls::* member;
 };
 
 // Tarantool's own, and one for the name check that it does not have.
@@ -117,7 +117,7 @@ std::vector<Address> split_addresses(std::string_view uris) {
   for (;;) {
     const auto comma = uris.find(',', search_from);
     const std::string_view uri = base::trimmed(uris.substr(0, comma));
-    const bool lacks_login = addresses.empty() && uri.find('@') == kNone;
+    const bool lacks_login = addresses.empty() && !uri.contains('@');
     if (comma != kNone && uris.find('@', comma) != kNone && (lacks_login || !try_parse(uri))) {
       search_from = comma + 1;  // The comma is part of a password.
       continue;
@@ -165,7 +165,7 @@ std::string Address::text() const {
   if (!path.empty()) {
     return "unix/:" + path;
   }
-  return host.find(':') == kNone ? host + ":" + port : fmt::format("[{}]:{}", host, port);
+  return host.contains(':') ? fmt::format("[{}]:{}", host, port) : host + ":" + port;
 }
 
 Address parse_address(std::string_view uri) {
@@ -191,8 +191,7 @@ std::vector<Address> parse_addresses(std::string_view uris, const Tls& flags) {
   if (!shared.tls && flags != Tls()) {
     shared.tls.emplace();
   }
-  if (shared.tls &&
-      (uris.find("?transport=plain") != kNone || uris.find("&transport=plain") != kNone)) {
+  if (shared.tls && (uris.contains("?transport=plain") || uris.contains("&transport=plain"))) {
     throw base::UsageError("transport=plain contradicts the TLS that is also asked for");
   }
   for (Address& address : addresses) {

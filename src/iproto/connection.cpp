@@ -125,9 +125,9 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
                        fmt::format("cannot connect to {}: {}", self->name, error.message()));
             return;
           }
-          self->socket_.set_option(asio::ip::tcp::no_delay(true), error);
+          std::ignore = self->socket_.set_option(asio::ip::tcp::no_delay(true), error);
           // A reset on closing drops unsent requests, so that none arrives after it was given up.
-          self->socket_.set_option(asio::socket_base::linger(true, 0), error);
+          std::ignore = self->socket_.set_option(asio::socket_base::linger(true, 0), error);
           if (self->tls_) {
             self->tls_->shake_hands(
                 [self](std::error_code trouble) { trouble ? self->lose(trouble) : self->read(); });
@@ -182,7 +182,7 @@ class Connection::Channel : public std::enable_shared_from_this<Channel> {
   // The timer is left to run out: it then finds nothing pending.
   void close() {
     std::error_code ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
   }
 
   void fail(std::uint32_t code, std::string message) {

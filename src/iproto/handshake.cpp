@@ -58,7 +58,7 @@ void check_greeting_start(std::string_view bytes, std::string_view peer) {
   if (!kProduct.starts_with(bytes.substr(0, kProduct.size()))) {
     refuse(bytes, peer);
   }
-  if (bytes.find("(Lua console)") != std::string_view::npos) {
+  if (bytes.contains("(Lua console)")) {
     throw RequestError(
         code::kMalformed,
         fmt::format(

@@ -57,7 +57,7 @@ class AtomicLoad {
       }
       base::notice(fmt::format("the space refuses {}; loading again to find the lines",
                                base::counted(refusals.size(), "staged row")));
-      refused_.insert(refused_.end(), refusals.begin(), refusals.end());
+      refused_.append_range(refusals);
       run_.file.discard_draft(draft_);
       remove_staging(run_, masters_, staging_);
     }

@@ -16,7 +16,7 @@ using base::Row;
 using State = Row::State;
 
 std::string stamp_of(const std::string& name) {
-  struct stat status {};
+  struct stat status{};
   if (io::is_spooled(name) || ::stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
     return {};
   }

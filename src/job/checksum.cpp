@@ -37,7 +37,9 @@ class Summer {
     ++checksum.rows;
   }
 
-  [[nodiscard]] bool counts(std::size_t field) const { return !contains(excluded_, field); }
+  [[nodiscard]] bool counts(std::size_t field) const {
+    return !std::ranges::contains(excluded_, field);
+  }
   // In the row that was added last.
   [[nodiscard]] bool is_null(std::size_t field) const {
     return field >= fields_.size() || fields_[field] == base::kPackedNil;
@@ -51,8 +53,8 @@ class Summer {
   base::Buffer row_;
 };
 
-Checksum sum_space(target::Scanner& scanner, FieldSet excluded, const Watch& watch) {
-  Summer summer(scanner.description().space, std::move(excluded));
+Checksum sum_space(target::Scanner& scanner, const FieldSet& excluded, const Watch& watch) {
+  Summer summer(scanner.description().space, excluded);
   scan_space(scanner, watch.observer, [&](target::Tuples tuples) {
     for (const std::string_view tuple : tuples) {
       summer.add(tuple);
@@ -62,10 +64,10 @@ Checksum sum_space(target::Scanner& scanner, FieldSet excluded, const Watch& wat
   return summer.checksum;
 }
 
-Checksum sum_input(const ChecksumOptions& options, target::Scanner& scanner, FieldSet excluded,
-                   iproto::Loop& loop, const Watch& watch) {
+Checksum sum_input(const ChecksumOptions& options, target::Scanner& scanner,
+                   const FieldSet& excluded, iproto::Loop& loop, const Watch& watch) {
   const schema::Space& space = scanner.description().space;
-  Summer summer(space, std::move(excluded));
+  Summer summer(space, excluded);
   ComparedInput input(options, {}, scanner.description(), loop);
   const auto refuse = [&](std::uint32_t field, const std::string& why) {
     throw base::Error(fmt::format("{} {}, so the sum cannot be known; see --exclude-fields",
@@ -124,7 +126,7 @@ void run_checksum(const ChecksumOptions& options, const Watch& watch,
   std::vector<std::string> spaces = options.spaces;
   for (std::string& name : options.pattern ? spaces_matching(*options.pattern, loop, target)
                                            : std::vector<std::string>()) {
-    if (std::ranges::count(options.spaces, name) == 0) {
+    if (!std::ranges::contains(options.spaces, name)) {
       spaces.push_back(std::move(name));
     }
   }
@@ -139,9 +141,8 @@ void run_checksum(const ChecksumOptions& options, const Watch& watch,
     if (&name == &spaces.back() && !never_found.empty()) {
       throw_no_such_field("--exclude-fields", never_found.front(), scanner->description().space);
     }
-    report(options.import.inputs.empty()
-               ? sum_space(*scanner, std::move(excluded), watch)
-               : sum_input(options, *scanner, std::move(excluded), loop, watch));
+    report(options.import.inputs.empty() ? sum_space(*scanner, excluded, watch)
+                                         : sum_input(options, *scanner, excluded, loop, watch));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "ttbulk/base/hash.hpp"
@@ -61,7 +62,7 @@ Comparison::Comparison(schema::Space space, std::vector<std::string> inputs, Com
 bool Comparison::is_open(std::uint32_t field) const {
   return (field_in(fields_, field) == kPackedNil && field < space_.fields.size() &&
           space_.fields[field].filled_when_null) ||
-         contains(rules_.generated, field);
+         std::ranges::contains(rules_.generated, field);
 }
 
 // An index takes "a" and "A" under a collation, 1 and 1.00, or one time in two zones for one key.
@@ -86,8 +87,8 @@ Keyed Comparison::by_content(const Keyed& row) {
   base::split_array(row.tuple, fields_);
   key_.clear();
   for (std::uint32_t field = 0; field < fields_.size(); ++field) {
-    if (fields_[field] != kPackedNil && !contains(left_open_, field) &&
-        !contains(rules_.excluded, field)) {
+    if (fields_[field] != kPackedNil && !std::ranges::contains(left_open_, field) &&
+        !std::ranges::contains(rules_.excluded, field)) {
       base::Packer(key_).pack_uint32(field);
       value::append_canonical(fields_[field], key_);
     }
@@ -104,7 +105,7 @@ void Comparison::add_input(const base::Row& row) {
     return;
   }
   for (std::uint32_t field = 0; field < std::max(space_.fields.size(), fields_.size()); ++field) {
-    if (is_open(field) && !contains(left_open_, field)) {
+    if (is_open(field) && !std::ranges::contains(left_open_, field)) {
       left_open_.push_back(field);
     }
   }
@@ -158,7 +159,8 @@ void Comparison::respell_keys(target::Scanner& scanner) {
     } else if (ours != nullptr) {
       keys.push_back(target::key_in(space_.primary(), ours->tuple));
       rows.emplace_back(ours->position, ours->tuple);
-      if ((bytes += ours->tuple.size()) > kLookUpBytes) {
+      bytes += ours->tuple.size();
+      if (bytes > kLookUpBytes) {
         look_up();
       }
     }
@@ -224,7 +226,7 @@ void Comparison::judge(const Keyed* ours, const Keyed* theirs, Tally& tally) {
 bool Comparison::differs(std::uint32_t field) const {
   const std::string_view ours = field_in(fields_, field);
   const std::string_view theirs = field_in(their_fields_, field);
-  return ours != theirs && !is_open(field) && !contains(rules_.excluded, field) &&
+  return ours != theirs && !is_open(field) && !std::ranges::contains(rules_.excluded, field) &&
          !value::same_value(ours, theirs);
 }
 
@@ -252,7 +254,7 @@ std::string Comparison::describe_key(std::string_view tuple) const {
   bool whole = key_parts_.empty();
   for (const schema::KeyPart& part : key_parts_) {
     const std::string_view value = target::key_part(part, fields);
-    whole = whole || value == kPackedNil || contains(rules_.generated, part.field);
+    whole = whole || value == kPackedNil || std::ranges::contains(rules_.generated, part.field);
     parts.push_back(value::shown(type_of(space_, part.field), value));
   }
   return whole ? "row " + value::shown(Type::any, tuple)

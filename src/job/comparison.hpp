@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <span>
 #include <string>
@@ -86,9 +85,5 @@ class Comparison {
 [[nodiscard]] FieldSet take_fields(const schema::Space& space, std::vector<std::string>& names);
 [[noreturn]] void throw_no_such_field(std::string_view flag, const std::string& name,
                                       const schema::Space& space = {});
-
-[[nodiscard]] inline bool contains(const FieldSet& set, std::size_t field) {
-  return std::ranges::find(set, field) != set.end();
-}
 
 }  // namespace ttbulk::job

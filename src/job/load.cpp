@@ -102,7 +102,10 @@ class Load {
     try {
       while (batcher_.wants_rows()) {
         auto chunk = start_.parked ? start_.parked->take() : nullptr;
-        if (chunk || (chunk = start_.feed->poll())) {
+        if (!chunk) {
+          chunk = start_.feed->poll();
+        }
+        if (chunk) {
           batcher_.admit(std::move(chunk));
         } else if (start_.feed->ended()) {
           batcher_.close_input();

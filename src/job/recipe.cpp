@@ -41,9 +41,9 @@ std::uint64_t hash_of(const ImportOptions& options) {
                                  convert.timezone,
                                  content_of(convert.transform),
                                  convert.ignore_bucket_id ? "computed" : ""};
-  parts.insert(parts.end(), convert.fields.begin(), convert.fields.end());
+  parts.append_range(convert.fields);
   parts.emplace_back();
-  parts.insert(parts.end(), convert.set.begin(), convert.set.end());
+  parts.append_range(convert.set);
   std::uint64_t hash = 0;
   for (const std::string& part : parts) {
     hash = base::hash(part, hash);

@@ -157,7 +157,7 @@ class TableWriter final : public RowWriter {
 class JsonWriter final : public RowWriter {
  public:
   explicit JsonWriter(const Layout& layout)
-      : layout_(layout), objects_(std::ranges::count(layout.columns, "", &Column::name) == 0) {
+      : layout_(layout), objects_(!std::ranges::contains(layout.columns, "", &Column::name)) {
     for (const Column& column : layout.columns) {
       Buffer name;
       base::pack_string(name, column.name);

@@ -221,8 +221,7 @@ class Importer {
       total_.verification = std::move(sum);
     }
     if (table.counters.errors != 0) {
-      total_.error_files.insert(total_.error_files.end(), table.error_files.begin(),
-                                table.error_files.end());
+      total_.error_files.append_range(table.error_files);
     }
     const ledger::Paths every =
         jobs_.size() == 1 ? ledger::Paths(job.ledger) : paths_of(schema_tag() + "*");

@@ -171,8 +171,8 @@ Progress Ledger::progress(base::Position horizon) const {
     progress.retry.back().last = std::min(progress.retry.back().last, last_position_);
   }
   progress.spans = spans_;
-  std::ranges::copy(after(earlier_.retry, booked_through_), std::back_inserter(progress.retry));
-  std::ranges::copy(after(earlier_.spans, booked_through_), std::back_inserter(progress.spans));
+  progress.retry.append_range(after(earlier_.retry, booked_through_));
+  progress.spans.append_range(after(earlier_.spans, booked_through_));
 
   progress.in_doubt = in_doubt_;
   if (horizon > booked_through_) {

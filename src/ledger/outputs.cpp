@@ -87,7 +87,7 @@ fs::path RecordFiles::fresh_path(const std::string& extension) {
     fs::path path = paths_.records(name_, extension, number);
     if (is_input(path, inputs_)) {
       base::notice(fmt::format("{} is an input, so it is left as it is", path.string()));
-    } else if (fs::is_other(path) || std::ranges::find(written_, path.string()) == written_.end()) {
+    } else if (fs::is_other(path) || !std::ranges::contains(written_, path.string())) {
       return path;
     }
   }

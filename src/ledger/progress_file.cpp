@@ -36,7 +36,7 @@ base::File take_lock(const fs::path& progress) {
           progress.string(), holder.empty() ? "" : ": ", holder.substr(0, holder.find('\n'))));
     }
     // Its last holder may have removed the file between our opening and locking it.
-    struct stat status {};
+    struct stat status{};
     if (::fstat(lock.descriptor(), &status) != 0 || status.st_nlink != 0) {
       std::array<char, 256> host{};
       ::gethostname(host.data(), host.size() - 1);
@@ -130,7 +130,14 @@ Progress ProgressFile::take_held() {
   return std::exchange(held_, {});
 }
 
-std::optional<Progress> ProgressFile::load_draft() const { return read(draft_of(path_)); }
+std::optional<Progress> ProgressFile::load_draft() const {
+  std::optional<Progress> draft = read(draft_of(path_));
+  if (draft && !draft->binding) {
+    throw base::Error(fmt::format("{} was not written by an atomic load; move it away",
+                                  draft_of(path_).string()));
+  }
+  return draft;
+}
 
 void ProgressFile::save_draft(const Progress& progress) {
   rename_durably(write_beside(path_, progress), draft_of(path_));
@@ -162,7 +169,7 @@ void ProgressFile::write(const Progress& progress) {
     while (!keys.empty() && !latest.empty() && keys.back().first_line >= latest[0].first_line) {
       keys.pop_back();
     }
-    keys.insert(keys.end(), latest.begin(), latest.end());
+    keys.append_range(latest);
     held_ = progress;
     held_.reserved_keys = std::move(keys);
     return;

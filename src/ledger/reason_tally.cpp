@@ -28,7 +28,7 @@ std::size_t quoted_length(std::string_view text) {
   do {
     end = text.find('"', end + 1);
   } while (end != kNone && end + 1 < text.size() &&
-           std::string_view(" :;,.)]").find(text[end + 1]) == kNone);
+           !std::string_view(" :;,.)]").contains(text[end + 1]));
   if (end == kNone) {
     return text.size();
   }

@@ -117,8 +117,7 @@ void Cutter::read_more(base::Buffer& bytes, std::size_t count) {
 }
 
 void Cutter::throw_oversized(const Rules& rules, std::string_view record) const {
-  const bool multiline =
-      unit_ != kRow && record.substr(0, rules.max_record_bytes).find('\n') != std::string::npos;
+  const bool multiline = unit_ != kRow && record.substr(0, rules.max_record_bytes).contains('\n');
   throw base::Error(fmt::format(
       "the record at {} {} of {} is longer than {}: {}raise --max-record-size. It starts {}", unit_,
       line_, file_name_, base::counted(rules.max_record_bytes, "byte"),

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <filesystem>
+#include <ranges>
 
 #include "reader/grammar.hpp"
 #include "ttbulk/base/error.hpp"
@@ -42,9 +43,8 @@ const Format* find_format(std::string_view name) {
 }
 
 std::vector<std::string> format_names() {
-  std::vector<std::string> names(kFormats.size());
-  std::ranges::transform(kFormats, names.begin(), &Format::name);
-  return names;
+  return kFormats | std::views::transform(&Format::name) |
+         std::ranges::to<std::vector<std::string>>();
 }
 
 // Without its dot, and from before any compression suffix.

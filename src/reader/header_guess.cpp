@@ -92,7 +92,7 @@ int weigh_name(std::string_view top, const Texts& below) {
   if (is_among(top, kUsualNames)) {
     return 2;
   }
-  if (std::ranges::find(below, top) != below.end()) {
+  if (std::ranges::contains(below, top)) {
     return -1;
   }
   for (const auto trait : {is_link, has_digit}) {

@@ -22,7 +22,7 @@ namespace {
 
 // Unset for a pipe, and for a source that tells its size only once it is open.
 std::optional<std::uint64_t> size_of(const std::string& name, const io::Catalog& catalog) {
-  struct stat status {};
+  struct stat status{};
   const int result = name == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(name.c_str(), &status);
   return result == 0 && S_ISREG(status.st_mode) ? static_cast<std::uint64_t>(status.st_size)
                                                 : catalog.size_of(name);

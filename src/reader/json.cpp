@@ -82,7 +82,7 @@ class JsonValues final : public Grammar {
     const std::string_view text = out.text();
     const std::uint32_t begin = out.offset();
     bool multiline = false;
-    std::size_t end = std::string_view("{[\"").find(text[begin]) != std::string_view::npos
+    std::size_t end = std::string_view("{[\"").contains(text[begin])
                           ? find_closing(out, marks, multiline)
                           : text.find_first_of(",]}\r\n", begin);
     if (end == std::string_view::npos) {

@@ -44,6 +44,7 @@ std::vector<std::string> choose_data(std::vector<std::string> names, const std::
   }
   const auto other = std::ranges::find_if_not(names, has_data_extension);
   if (other != names.end() && std::ranges::any_of(names, has_data_extension)) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the name is erased next.
     const std::string example = *other;
     const std::size_t count = std::erase_if(names, std::not_fn(has_data_extension));
     base::notice(fmt::format("leaving out {} with no data format's extension, such as {}",
@@ -99,7 +100,7 @@ bool is_out_of_sight(const fs::path& below_folder) {
   const fs::path folders = below_folder.parent_path();
   return is_hidden(below_folder.filename()) ||
          std::any_of(folders.begin(), folders.end(), [](const std::string& name) {
-           return is_hidden(name) || (name.starts_with('_') && name.find('=') == std::string::npos);
+           return is_hidden(name) || (name.starts_with('_') && !name.contains('='));
          });
 }
 

@@ -67,7 +67,7 @@ void FileReader::open_msgpack() {
       names.emplace_back(token.data);
     }
     all_known = all_known && token.kind == base::Token::Kind::string &&
-                std::ranges::count(hints_.names, token.data) != 0;
+                std::ranges::contains(hints_.names, token.data);
   }
   if (!options_.header.value_or(all_known || hints_.needs_header)) {
     return;

@@ -218,8 +218,7 @@ char recognise_delimiter(Sample& sample, char usual,
   char best = usual;
   char rival = 0;
   for (const char candidate : {',', ';', '\t', '|'}) {
-    if (candidate == usual || candidate == options.quote ||
-        text.find(candidate) == std::string::npos) {
+    if (candidate == usual || candidate == options.quote || !text.contains(candidate)) {
       continue;
     }
     sample.split_again(*grammar_for(candidate));

@@ -17,6 +17,7 @@ std::string field_lua(const Field& field) {
 
 std::string index_lua(const Space& space, const Index& index) {
   std::vector<std::string> parts;
+  parts.reserve(index.parts.size());
   for (const KeyPart& part : index.parts) {
     // By number, since Tarantool may take a name with a dot or a bracket for a JSON path.
     parts.push_back(fmt::format("{{field = {}, type = '{}'}}", part.field + 1,

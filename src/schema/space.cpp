@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "ttbulk/base/text.hpp"
 
@@ -72,9 +73,7 @@ std::optional<std::uint32_t> Space::find_field(std::string_view field_name) cons
 }
 
 std::vector<std::string> Space::field_names() const {
-  std::vector<std::string> names(fields.size());
-  std::ranges::transform(fields, names.begin(), &Field::name);
-  return names;
+  return fields | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
 }
 
 std::optional<std::uint32_t> Space::row_uuid_field() const {

@@ -12,7 +12,7 @@ namespace ttbulk::target {
 namespace {
 
 bool has_bucket_index(const schema::Space& space) {
-  return std::ranges::find(space.indexes, "bucket_id", &schema::Index::name) != space.indexes.end();
+  return std::ranges::contains(space.indexes, "bucket_id", &schema::Index::name);
 }
 
 }  // namespace

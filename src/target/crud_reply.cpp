@@ -12,10 +12,6 @@ namespace {
 
 using iproto::Node;
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 // The storage's own words, without what the router wrapped them in.
 std::string_view cause_of(Node error) {
   constexpr std::string_view kWrapper = "Function returned an error: ";
@@ -71,8 +67,8 @@ void add_row_error(Outcome& outcome, std::size_t row, Node error) {
   } else {
     outcome.add_error(row, 0, cause);
     if (cause.starts_with("Tuple field") &&
-        (contains(cause, "expected double") || contains(cause, "expected float") ||
-         contains(cause, "expected varbinary"))) {
+        (cause.contains("expected double") || cause.contains("expected float") ||
+         cause.contains("expected varbinary"))) {
       outcome.verdicts.back().reason +=
           "; crud's Lua changes this value on the way, and --route=direct stores it as it is";
     }
@@ -87,7 +83,7 @@ bool reject_unknown_bucket(Outcome& outcome, const Description& description, Row
   }
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (rows[row]->own_bucket &&
-        contains(cause, fmt::format("for bucket_id {}:", rows[row]->bucket))) {
+        cause.contains(fmt::format("for bucket_id {}:", rows[row]->bucket))) {
       outcome.verdicts.push_back(
           {row, Verdict::Kind::rejected,
            fmt::format("no replica set has bucket_id {}; --bucket-id=compute ignores the input's",
@@ -114,14 +110,14 @@ Trouble crud_trouble(Node error) {
                   std::string(cause.substr(0, cause.find('\n')))};
   if (const auto condition = server_condition(0, trouble.message)) {
     trouble = *condition;
-  } else if (contains(cause, "is denied for user") || contains(cause, "doesn't exist")) {
+  } else if (cause.contains("is denied for user") || cause.contains("doesn't exist")) {
     trouble.remedy = Trouble::Remedy::stop;
-  } else if (contains(cause, "is not defined")) {
+  } else if (cause.contains("is not defined")) {
     trouble.remedy = Trouble::Remedy::retry_if_started;
   }
   if (error.get("class_name").text() == "SplitTuplesError") {
     trouble.effect = Trouble::Effect::not_written;
-  } else if (contains(cause, "Timeout exceeded") || contains(cause, "timed out")) {
+  } else if (cause.contains("Timeout exceeded") || cause.contains("timed out")) {
     trouble.effect = Trouble::Effect::may_still_land;
   } else {
     // Whatever stopped one replica set, the others may have written their shares.

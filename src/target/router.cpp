@@ -151,11 +151,9 @@ std::string choose_sharding(Sharding& sharding, const schema::Space& space, cons
   for (const std::string& name : names) {
     const auto field = space.find_field(name);
     if (!field) {
-      std::vector<std::string> known(space.fields.size());
-      std::ranges::transform(space.fields, known.begin(), &schema::Field::name);
       throw base::Error(fmt::format("the sharding key names {}, which is no field of space {}{}",
                                     base::quoted(name), base::quoted(space.name),
-                                    base::suggestion(name, known)));
+                                    base::suggestion(name, space.field_names())));
     }
     sharding.key_fields.push_back(*field);
   }

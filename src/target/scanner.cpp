@@ -53,8 +53,8 @@ std::vector<std::string> list_spaces(iproto::Loop& loop, const Options& options)
       names.emplace_back(name.text());
     }
     if (!schema.status.ok || !schema.data().at(1).is_nil()) {
-      std::ranges::copy(local_space_names(link_masters(loop, options, link.open()).front().open()),
-                        std::back_inserter(names));
+      names.append_range(
+          local_space_names(link_masters(loop, options, link.open()).front().open()));
     }
   }
   std::erase_if(names, [](const std::string& name) { return name.starts_with('_'); });

@@ -81,7 +81,7 @@ void merge(std::optional<Trouble>& into, const Trouble& trouble) {
 
 std::optional<Trouble> server_condition(std::uint32_t code, std::string_view message) {
   // It starts like the message of a full server.
-  if (message.find("tuple is too large") != std::string_view::npos) {
+  if (message.contains("tuple is too large")) {
     return std::nullopt;
   }
   // Errors that are not Tarantool's own client errors share these codes.

@@ -81,7 +81,7 @@ std::string from_tokens(std::string_view name) {
 void check_input_pattern(std::string_view name, std::string_view pattern) {
   std::string letters;
   for (std::size_t at = pattern.find('%'); at != pattern.npos; at = pattern.find('%', at + 2)) {
-    if (at + 1 == pattern.size() || kPatternLetters.find(pattern[at + 1]) == pattern.npos) {
+    if (at + 1 == pattern.size() || !kPatternLetters.contains(pattern[at + 1])) {
       refuse_form(name, fmt::format("has {}, which cannot be read", pattern.substr(at, 2)));
     }
     letters += pattern[at + 1];
@@ -103,7 +103,7 @@ DateForm DateForm::named(std::string_view name) {
     }
   }
   return {.kind = Kind::pattern,
-          .pattern = name.find('%') == name.npos ? from_tokens(name) : std::string(name)};
+          .pattern = name.contains('%') ? std::string(name) : from_tokens(name)};
 }
 
 cctz::time_zone load_zone(std::string_view name) {

@@ -314,8 +314,8 @@ bool pattern_steps(std::string_view pattern, Scanner& in, WrittenDate& date) {
     if (c == '%') {
       // In "%Y%m%d", 2021111 could be January or November.
       const bool packed = at >= 2 && pattern[at - 2] == '%' &&
-                          std::string_view("mdH").find(pattern[at + 1]) != std::string_view::npos &&
-                          std::string_view("YymdH").find(pattern[at - 1]) != std::string_view::npos;
+                          std::string_view("mdH").contains(pattern[at + 1]) &&
+                          std::string_view("YymdH").contains(pattern[at - 1]);
       if ((packed && Scanner(in).digits().size() < 2) || !pattern_step(pattern[++at], in, date)) {
         return false;
       }

@@ -137,7 +137,7 @@ bool read_inner_object(ondemand::value value, Leaf& leaf) {
 }
 
 bool read_wrapped(ondemand::value value, Leaf& leaf) {
-  ondemand::json_type kind{};
+  auto kind = ondemand::json_type::null;
   if (value.type().get(kind) != simdjson::SUCCESS) {
     return false;
   }
@@ -173,7 +173,10 @@ class Encoder {
     ondemand::array outer;
     auto error = parser_.iterate(text_.data(), text_.size(), text_.size() + base::Buffer::kPadding)
                      .get(document);
-    if (error != simdjson::SUCCESS || (error = document.get(outer)) != simdjson::SUCCESS) {
+    if (error == simdjson::SUCCESS) {
+      error = document.get(outer);
+    }
+    if (error != simdjson::SUCCESS) {
       return invalid(error);
     }
     const std::size_t start = out.size();
@@ -201,9 +204,9 @@ class Encoder {
  private:
   Problem put(const Spec& spec, simdjson::simdjson_result<ondemand::value> item, int depth) {
     ondemand::value value = std::as_const(item).value_unsafe();
-    ondemand::json_type kind{};
-    auto error = item.error();
-    if (error != simdjson::SUCCESS || (error = value.type().get(kind)) != simdjson::SUCCESS) {
+    auto kind = ondemand::json_type::null;
+    auto error = item.error() == simdjson::SUCCESS ? value.type().get(kind) : item.error();
+    if (error != simdjson::SUCCESS) {
       return invalid(error);
     }
     container_.reset();

@@ -32,10 +32,6 @@ Characters split_characters(std::string_view text, std::string_view flag) {
   return characters;
 }
 
-bool contains(const Characters& set, std::string_view character) {
-  return std::ranges::find(set, character) != set.end();
-}
-
 // The separator of `set` that starts `text`, or nothing.
 std::string_view separator_at(std::string_view text, const Characters& set) {
   for (const std::string& separator : set) {
@@ -106,7 +102,8 @@ NumberStyle NumberStyle::from(const std::optional<std::string>& decimal,
     Notation notation{.decimal = marks, .thousands = grouping};
     if (!thousands) {
       notation.thousands.insert(notation.thousands.begin(), {",", "."});
-      std::erase_if(notation.thousands, [&](const auto& mark) { return contains(marks, mark); });
+      std::erase_if(notation.thousands,
+                    [&](const auto& mark) { return std::ranges::contains(marks, mark); });
     }
     return notation;
   };
@@ -114,7 +111,7 @@ NumberStyle NumberStyle::from(const std::optional<std::string>& decimal,
   if (decimal) {
     const Notation notation = with_decimal(split_characters(*decimal, "--dec-sep"));
     for (const std::string& mark : notation.decimal) {
-      if (contains(notation.thousands, mark)) {
+      if (std::ranges::contains(notation.thousands, mark)) {
         throw base::UsageError(
             fmt::format("--dec-sep and --th-sep both hold {}", base::quoted(mark)));
       }
@@ -123,7 +120,7 @@ NumberStyle NumberStyle::from(const std::optional<std::string>& decimal,
   }
   NumberStyle style{.notations = {}};
   for (const char* mark : {".", ","}) {
-    if (!contains(grouping, mark)) {
+    if (!std::ranges::contains(grouping, mark)) {
       style.notations.push_back(with_decimal({mark}));
     }
   }

@@ -125,7 +125,7 @@ class Benchmark {
       for (const Comparison& row : tables_[index]) {
         for (const Series* bar : {row.own, row.peer}) {
           if (section.charted && bar != nullptr && !bar->work.large && bar->excuse.empty() &&
-              std::ranges::count(bars, bar) == 0) {
+              !std::ranges::contains(bars, bar)) {
             bars.push_back(bar);
           }
         }

@@ -1,7 +1,8 @@
 #include "bench/peers.hpp"
 
-// GCC inlines this header's strncpy, and then warns of it.
+// GCC inlines this header's strncpy and snprintf, and then warns of them.
 #ifndef __clang__
+#pragma GCC diagnostic ignored "-Wrestrict"
 #pragma GCC diagnostic ignored "-Wstringop-truncation"
 #endif
 #include <csv.h>
@@ -73,7 +74,7 @@ void forward(base::File& from, base::File& to, Clock::duration delay) {
         to.write(waiting.front().second);
       }
     }
-  } catch (const base::Error&) {
+  } catch (const base::Error&) {  // NOLINT(bugprone-empty-catch)
     // One side has hung up, and the other learns it below.
   }
   ::shutdown(to.descriptor(), SHUT_RDWR);

@@ -51,7 +51,7 @@ void add_reading(std::vector<Line>& lines, const Work& import, const std::string
   const std::vector<Line> timed{{reading("export", Loader::export_csv), dump, 3},
                                 {reading("verify", Loader::verify), import, 1},
                                 {reading("checksum", Loader::checksum), import, 1}};
-  lines.insert(lines.end(), timed.begin(), timed.end());
+  lines.append_range(timed);
   for (const Line& line : import.cluster ? std::vector<Line>() : timed) {
     lines.push_back({large(line.work), {}, 100, Measure::memory});
     lines.push_back({large(line.work), line.work, 1.2, Measure::growth});

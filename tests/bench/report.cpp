@@ -78,7 +78,7 @@ std::string verdict_of(const Comparison& row) {
 
 }  // namespace
 
-double Series::median(double Sample::*figure) const {
+double Series::median(double Sample::* figure) const {
   std::vector<Sample> sorted = samples;
   std::ranges::sort(sorted, {}, figure);
   return (sorted.at((sorted.size() - 1) / 2).*figure + sorted.at(sorted.size() / 2).*figure) / 2;

@@ -15,7 +15,7 @@ struct Series {
   std::vector<Sample> samples;
   std::string excuse;  // Why there are no figures.
 
-  [[nodiscard]] double median(double Sample::*figure) const;
+  [[nodiscard]] double median(double Sample::* figure) const;
   [[nodiscard]] double speed() const {
     return static_cast<double>(rows) / median(&Sample::seconds);
   }

@@ -138,7 +138,7 @@ class Trial {
         arguments + (work_.replay == Replay::crud ? Strings{"--route=crud"} : Strings()));
     command.patience = kPatience;
     const test::Outcome outcome = succeeded(test::run(command));
-    require((outcome.out + outcome.err).find(says) != std::string::npos,
+    require((outcome.out + outcome.err).contains(says),
             "ttbulk did not read every row: " + outcome.out + outcome.err);
     record(outcome);
   }
@@ -260,6 +260,7 @@ class Trial {
 
   void check_stored_rows() {
     std::vector<std::future<std::string>> answers;
+    answers.reserve(servers_.replica_sets());
     for (std::size_t set = 0; set < servers_.replica_sets(); ++set) {
       answers.push_back(std::async(std::launch::async, &test::Server::eval, &servers_.master(set),
                                    "return bench_content('" + std::string(kSpace) + "')"));

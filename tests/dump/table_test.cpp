@@ -21,7 +21,7 @@ struct DumpScenario : Scenario {
     return test::run(on_dump("verify", deployment, dir, Strings{space, "--exact"} + flags));
   }
 
-  void expect_refused(const Strings& says, Here here = {}) const {
+  void expect_refused(const Strings& says, Here here = Here::current()) const {
     on_masters("space:replace{777}");
     expect(run({"--truncate"}), {.exit = 1, .says = says}, here);
     expect_equal(rows(), Strings{"[777]"}, here);

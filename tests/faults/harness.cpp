@@ -54,7 +54,7 @@ std::unique_ptr<Process> Trial::start_until(Fault fault, const Strings& more) co
 }
 
 void Trial::expect_complete(const Result& last, const Strings& says, Here here) const {
-  INFO(here.file << ':' << here.line << ", seed " << seed() << ", " << flags.back());
+  INFO(here.file_name() << ':' << here.line() << ", seed " << seed() << ", " << flags.back());
   expect(last,
          {.exit = data.exit, .imported = any, .errors = data.errors, .ignored = any, .says = says},
          here);

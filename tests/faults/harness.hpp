@@ -37,9 +37,11 @@ struct Trial : Scenario {
   [[nodiscard]] std::unique_ptr<Process> start_until(Fault fault, const Strings& more = {}) const;
 
   // `last` ended the job, and the result is that of one clean run.
-  void expect_complete(const Result& last, const Strings& says = {}, Here here = {}) const;
+  void expect_complete(const Result& last, const Strings& says = {},
+                       Here here = Here::current()) const;
   // The same for a job that needed only this one run.
-  void expect_undisturbed(const Result& only, const Strings& says = {}, Here here = {}) const;
+  void expect_undisturbed(const Result& only, const Strings& says = {},
+                          Here here = Here::current()) const;
 
   Dataset data;
   Strings flags;

@@ -30,14 +30,14 @@ void await_disconnection(Deployment& servers) {
     end)");
 }
 
-void expect_only_new_rows(const Scenario& scenario, Here here = {}) {
+void expect_only_new_rows(const Scenario& scenario, Here here = Here::current()) {
   Deployment& servers = scenario.deployment;
   await_garbage_collection(servers, scenario.space);
   long fresh = 0;
   for (std::size_t set = 0; set < servers.replica_sets(); ++set) {
     fresh += count_of(servers.master(set), scenario, "new");
   }
-  INFO(here.file << ':' << here.line);
+  INFO(here.file_name() << ':' << here.line());
   CHECK(fresh == new_rows.rows);
   CHECK(scenario.count() == new_rows.rows);
   CHECK(staging_spaces(servers, scenario.space) == 0);
@@ -204,7 +204,7 @@ ROUTE_CASE("an atomic load outlasts a restart, and still finds duplicates", eval
   servers.master().start();
   const Result result(process->wait());
   expect(result, {.imported = 2900, .skipped = 100});
-  CHECK(result.err.find("loading again") == std::string::npos);
+  CHECK(!result.err.contains("loading again"));
   expect_only_new_rows(scenario);
 }
 
@@ -288,7 +288,7 @@ TEST_CASE("a step that waits for its quorum is not taken for one that failed") {
     return !process.running() || servers.sum("return box.info.synchro.queue.len") > 1;
   });
   servers.on_masters("box.cfg({replication_synchro_quorum = 1})");
-  CHECK(process.wait().err.find("nothing was committed") == std::string::npos);
+  CHECK(!process.wait().err.contains("nothing was committed"));
   expect(scenario.run(flags), {.ignored = new_rows.rows});
   expect_only_new_rows(scenario);
 }

@@ -60,9 +60,8 @@ ROUTE_CASE("a server that stays away ends the run, and a signal ends the wait", 
   servers.master().kill();
   servers.proxy().release();
   if (patient) {
-    wait_until("ttbulk reports a retry", [&] {
-      return process->err().find("retry") != std::string::npos || !process->running();
-    });
+    wait_until("ttbulk reports a retry",
+               [&] { return process->err().contains("retry") || !process->running(); });
     process->signal(SIGTERM);
   }
   expect(Result(process->wait()),

@@ -24,7 +24,7 @@ void run(Case input) {
                                 .max_record_bytes = input.one_of<std::size_t>({1U << 20U, 40})};
   const test::Reading reading = read_in_any_chunks(input, options);
   // A CR in a value is not counted as the end of a line.
-  if (input.rest().find(mysql ? "\r" : "\\\r") == std::string_view::npos) {
+  if (!input.rest().contains(mysql ? "\r" : "\\\r")) {
     require_every_line(input.rest(), reading, [&](std::string_view line) {
       return (!mysql && line == "\\.") || line.find_first_not_of(" \t") == line.npos;
     });

@@ -29,6 +29,7 @@ std::string_view take_line(std::string_view& text) {
 // Without the marks of quoted cells.
 std::vector<std::string> texts_of(const test::Row& row) {
   std::vector<std::string> texts;
+  texts.reserve(row.cells.size());
   for (const std::string& cell : row.cells) {
     texts.push_back(cell.substr(std::min(cell.find_first_not_of('"'), cell.size())));
   }
@@ -48,7 +49,7 @@ test::Reading read_in_any_chunks(Case& input, reader::Options options) {
   require(whole.rows == pieces.rows, "the records are the same in chunks of any size",
           test::sketch(whole) + "\n" + test::sketch(pieces));
   // A record that is both too long and broken may be blamed for either.
-  const bool too_long = (whole.error + pieces.error).find("--max-record-size") != std::string::npos;
+  const bool too_long = (whole.error + pieces.error).contains("--max-record-size");
   require(too_long ? whole.error.empty() == pieces.error.empty() : whole.error == pieces.error,
           "the error is the same in chunks of any size", whole.error + "\n" + pieces.error);
   return whole;

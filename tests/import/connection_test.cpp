@@ -183,7 +183,7 @@ TEST_CASE("a peer that does not speak the protocol gives a clear error") {
     const Result result = scenario.import(
         "1,a\n", no_second_try + Strings{"--connect-timeout", patience, "--timeout", patience});
     expect(result, {.exit = 1, .says = {test.says, mock.address()}});
-    CHECK(result.err.find('\x1b') == std::string::npos);
+    CHECK(!result.err.contains('\x1b'));
   }
 }
 

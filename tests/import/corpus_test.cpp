@@ -56,7 +56,7 @@ ROUTE_CASE("csv-spectrum reads back as its answers say", routes_with_corpus()) {
     INFO(name);
     std::string csv = read_file(in_corpus(fmt::format("csv-spectrum/csvs/{}.csv", name)));
     // Git may have taken the carriage returns out.
-    if (std::string_view(name).ends_with("_crlf") && csv.find('\r') == std::string::npos) {
+    if (std::string_view(name).ends_with("_crlf") && !csv.contains('\r')) {
       for (std::size_t at = 0; (at = csv.find('\n', at)) != std::string::npos; at += 2) {
         csv.insert(at, "\r");
       }

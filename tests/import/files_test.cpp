@@ -211,7 +211,7 @@ TEST_CASE("a terminal shows live progress, in no colour under NO_COLOR") {
                     .environment = {"NO_COLOR=1", "TERM=xterm"}});
   const Result result(terminal.wait());
   expect(result, {.says = {"rows/s", "%", "IMPORT SUMMARY"}});
-  CHECK(result.out.find("\x1b[3") == std::string::npos);
+  CHECK(!result.out.contains("\x1b[3"));
   CHECK(scenario.count() == 1000);
 }
 

@@ -218,7 +218,7 @@ bool is_the_same(const std::string& text, const std::string& printed) {
 }
 
 TEST_CASE("inference never changes or rejects a value, in whatever order they come") {
-  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same columns in every run.
+  std::mt19937 random(7);
   const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
   std::map<std::string, int> types;
   for (int round = 0; round < 4000; ++round) {

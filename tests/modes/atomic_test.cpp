@@ -11,7 +11,7 @@ const Edition old_rows(1, 20, "old");
 const Edition new_rows(11, 40, "new");
 const Strings refresh{"--atomic", "--truncate"};
 
-void expect_untouched(const Scenario& scenario, const Strings& rows, Here here = {}) {
+void expect_untouched(const Scenario& scenario, const Strings& rows, Here here = Here::current()) {
   expect_equal(scenario.rows(), rows, here);
   CHECK(staging_spaces(scenario.deployment, scenario.space) == 0);
   CHECK_FALSE(scenario.dir.has("success.csv.staged"));
@@ -85,6 +85,16 @@ TEST_CASE("a reader sees no half state under MVCC") {
   expect(scenario.run({"--create", "--drop", "--atomic"}), {.exit = 1, .says = {"MVCC"}});
 }
 
+TEST_CASE("a foreign file in the place of the staged progress is refused") {
+  const Scenario scenario;
+  scenario.dir.write("progress.json.staged",
+                     R"({"startTimestamp": "", "lastDumpTimestamp": "", "endOfFileReached": true,
+                         "lastPosition": 1, "retryPositions": []})");
+  expect(scenario.import("1,a\n", refresh),
+         {.exit = 1, .says = {"progress.json.staged was not written by an atomic load"}});
+  CHECK(scenario.count() == 0);
+}
+
 TEST_CASE("a replica follows each kind of step") {
   Deployment servers({.replicas = true});
   Scenario scenario(servers, Route::box);
@@ -137,7 +147,7 @@ ROUTE_CASE("added rows get the verdicts of a plain import", eval_routes()) {
   expect_untouched(atomic, plain.rows());
   expect_equal(atomic.dir.read("success.csv"), plain.dir.read("success.csv"));
   expect_equal(atomic.dir.read("error.csv"), plain.dir.read("error.csv"));
-  CHECK(atomic.dir.read("import.log").find("_ttbulk") == std::string::npos);
+  CHECK(!atomic.dir.read("import.log").contains("_ttbulk"));
 }
 
 TEST_CASE("rows may trade their unique values") {

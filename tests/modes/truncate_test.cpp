@@ -74,7 +74,7 @@ TEST_CASE("what is assumed of an input is said once, though it is read twice") {
   const Scenario scenario;
   for (const std::string_view input : {"id;v\n1;a\n", "id;v\n1;a\n", "id;v\n2;b\n"}) {
     const std::string said = scenario.import(input, {"--truncate", "--progress"}).err;
-    CHECK(said.find("as the delimiter") != std::string::npos);
+    CHECK(said.contains("as the delimiter"));
     CHECK(said.find("as the delimiter") == said.rfind("as the delimiter"));
   }
 }
@@ -87,7 +87,7 @@ TEST_CASE("a refresh with rejects leaves no progress files behind") {
   for (int night = 0; night < 2; ++night) {
     const Result result = scenario.import(old_rows.csv + "x,bad\n", flags);
     expect(result, {.exit = 3, .imported = 20, .errors = 1});
-    CHECK(result.err.find("set aside") == std::string::npos);
+    CHECK(!result.err.contains("set aside"));
   }
 }
 

@@ -27,7 +27,7 @@ Result Transfer::query(const std::string& select, const Strings& flags) const {
 void Transfer::expect_verified(const Strings& flags, Here here) const {
   const Outcome outcome =
       test::run(ttbulk_command(dir, Strings{"verify", uri, input, space, "--exact"} + flags));
-  INFO(here.file << ':' << here.line << '\n' << outcome.out << outcome.err);
+  INFO(here.file_name() << ':' << here.line() << '\n' << outcome.out << outcome.err);
   CHECK(outcome.exit_code == 0);
 }
 

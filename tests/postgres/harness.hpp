@@ -21,7 +21,7 @@ struct Transfer : Scenario {
 
   [[nodiscard]] Result query(const std::string& select, const Strings& flags = {}) const;
   // `ttbulk verify --exact` finds nothing.
-  void expect_verified(const Strings& flags, Here here = {}) const;
+  void expect_verified(const Strings& flags, Here here = Here::current()) const;
   [[nodiscard]] bool has_datetime() const { return deployment.master().version_at_least(2, 10); }
 };
 

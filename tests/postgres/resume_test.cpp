@@ -42,7 +42,7 @@ struct Job : Transfer {
     REQUIRE(count() < kRows);
   }
 
-  void expect_refused(const std::string& why, Here here = {}) const {
+  void expect_refused(const std::string& why, Here here = Here::current()) const {
     const long before = count();
     const Outcome outcome = test::run(command(flags()));
     CHECK(outcome.exit_code == 1);

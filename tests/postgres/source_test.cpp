@@ -14,7 +14,7 @@ constexpr std::string_view kStalling =
     "select n as id, 'v' || case when n > 50000 then pg_sleep(3600)::text else '' end as v"
     " from generate_series(1, 50001) n";
 
-void expect_fatal(const Outcome& outcome, const Strings& says, Here here = {}) {
+void expect_fatal(const Outcome& outcome, const Strings& says, Here here = Here::current()) {
   INFO(outcome.err);
   CHECK(outcome.exit_code == 1);
   expect_within(outcome.err, says, here);
@@ -200,7 +200,7 @@ POSTGRES_CASE("no password is shown or saved") {
     }
     INFO(url << '\n' << written);
     expect_within(written, {says});
-    CHECK(written.find("s3cret") == std::string::npos);
+    CHECK(!written.contains("s3cret"));
   }
 }
 

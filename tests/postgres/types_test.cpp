@@ -11,7 +11,7 @@ struct Sample {
 };
 
 void expect_carried(const std::string& type, const std::string& field,
-                    const std::vector<Sample>& samples, Here here = {}) {
+                    const std::vector<Sample>& samples, Here here = Here::current()) {
   INFO(type << " into " << field);
   const Transfer transfer({.fields = fmt::format("id:unsigned v:{}?", field)});
   std::string values = fmt::format("(0, null::{})", type);

@@ -33,8 +33,7 @@ void check_cases(const std::string& file_name, const std::vector<Case>& cases) {
       }
       CAPTURE(messages);
       REQUIRE(sketch(reading) == item.records);
-      REQUIRE((item.message.empty() ? messages.empty()
-                                    : messages.find(item.message) != std::string::npos));
+      REQUIRE((item.message.empty() ? messages.empty() : messages.contains(item.message)));
     }
   }
 }

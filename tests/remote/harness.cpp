@@ -61,12 +61,12 @@ void RemoteScenario::expect_no_secret(const Outcome& outcome) const {
   CHECK_THAT(outcome.out + outcome.err, !Catch::Contains("s3cret"));
   for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
     CAPTURE(entry.path().string());
-    CHECK(read_file(entry.path()).find("s3cret") == std::string::npos);
+    CHECK(!read_file(entry.path()).contains("s3cret"));
   }
 }
 
 void expect_ending(const Outcome& outcome, int exit, const Strings& says, Here here) {
-  INFO(here.file << ":" << here.line << "\n" << outcome.out << outcome.err);
+  INFO(here.file_name() << ":" << here.line() << "\n" << outcome.out << outcome.err);
   CHECK(outcome.exit_code == exit);
   expect_within(outcome.out + outcome.err, says, here);
 }

@@ -34,6 +34,7 @@ struct RemoteScenario : Scenario {
 };
 
 // Each of `says` is somewhere in stdout or stderr.
-void expect_ending(const Outcome& outcome, int exit, const Strings& says, Here here = {});
+void expect_ending(const Outcome& outcome, int exit, const Strings& says,
+                   Here here = Here::current());
 
 }  // namespace ttbulk::test

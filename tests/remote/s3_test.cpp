@@ -16,9 +16,7 @@ std::string element(const std::string& xml, const std::string& name) {
   return rest.substr(0, rest.find('<'));
 }
 
-bool has_open_uploads() {
-  return minio().request("/data?uploads=").find("<Upload>") != std::string::npos;
-}
+bool has_open_uploads() { return minio().request("/data?uploads=").contains("<Upload>"); }
 
 // Enough for three parts.
 void fill_with_wide_rows(const Scenario& scenario) {
@@ -221,7 +219,7 @@ TEST_CASE("export writes to no other URL, and to no folder") {
 TEST_CASE("an empty object does not hide the folder of its name") {
   const bool may_list = GENERATE(true, false);
   const WebServer server([&](const WebRequest& request) {
-    if (request.line().find("list-type") == std::string::npos) {
+    if (!request.line().contains("list-type")) {
       return WebReply{request.line() == "GET /data/f" ? "" : numbered_csv(1, 3)};
     }
     return WebReply{

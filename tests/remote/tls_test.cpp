@@ -153,7 +153,7 @@ TEST_CASE("a server that asks for pap-sha256 gets the password only over TLS") {
   const TlsFront front(server.address());
   scenario.uri = uri_of(User::loader, front.address()) + "?auth_type=chap-sha1";
   expect(scenario.run(trusting()), {.exit = 1, .says = {"cannot log in"}});
-  CHECK(server.heard().find(password) == std::string::npos);
+  CHECK(!server.heard().contains(password));
   scenario.uri = uri_of(User::loader, front.address());
   expect(scenario.run(trusting()), {.exit = 1, .says = {"cannot log in"}});
   CHECK(server.heard().ends_with(kPapLogin));

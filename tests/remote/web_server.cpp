@@ -20,7 +20,7 @@ void read_more(base::File& client, std::string& bytes) {
 
 WebRequest read_request(base::File& client) {
   std::string bytes;
-  while (bytes.find("\r\n\r\n") == std::string::npos) {
+  while (!bytes.contains("\r\n\r\n")) {
     read_more(client, bytes);
   }
   const std::size_t end = bytes.find("\r\n\r\n") + 4;

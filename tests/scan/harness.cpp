@@ -51,7 +51,8 @@ std::string exported(const Scenario& scenario, const Strings& flags, Here here) 
 }
 
 void expect_exit(const Outcome& outcome, int code, const Strings& says, Here here) {
-  INFO(here.file << ":" << here.line << "\n" << outcome.out.substr(0, 2000) << outcome.err);
+  INFO(here.file_name() << ":" << here.line() << "\n"
+                        << outcome.out.substr(0, 2000) << outcome.err);
   REQUIRE(outcome.exit_code == code);
   expect_within(outcome.out + outcome.err, says, here);
 }

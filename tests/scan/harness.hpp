@@ -22,17 +22,18 @@ Outcome ttbulk(const Scenario& scenario, const Strings& arguments, std::string_v
 
 // "checksum count", of a run that must succeed.
 [[nodiscard]] std::string sum_of(const Scenario& scenario, const Strings& flags = {},
-                                 Here here = {});
+                                 Here here = Here::current());
 // What a successful export to stdout writes; on a cluster, with its lines sorted.
 [[nodiscard]] std::string exported(const Scenario& scenario, const Strings& flags = {},
-                                   Here here = {});
+                                   Here here = Here::current());
 
 // Each of `says` is somewhere in stdout or stderr.
-void expect_exit(const Outcome& outcome, int code, const Strings& says = {}, Here here = {});
+void expect_exit(const Outcome& outcome, int code, const Strings& says = {},
+                 Here here = Here::current());
 // The lines that verify printed before its summary, and the counts that are not 0, as
 // "equal: 2 missing: 1".
 void expect_report(const Outcome& outcome, int code, const Strings& findings,
-                   const std::string& counts, Here here = {});
+                   const std::string& counts, Here here = Here::current());
 
 // Imports `count` rows "N,value N" into the default space.
 void load_rows(const Scenario& scenario, long count);

@@ -97,7 +97,7 @@ TEST_CASE("the nightly crontab line mails only trouble, and a bad file costs no 
   const Playground playground;
   nightly(playground, "products.toml");
   const std::string job = matches(nightly(playground, "crontab"), "\n(?:[*0-9]+ ){5}(.*)").at(0);
-  REQUIRE(job.find('%') == std::string::npos);  // To cron it is a line break.
+  REQUIRE(!job.contains('%'));  // To cron it is a line break.
   const auto mail_after = [&](const std::string& rows) {
     playground.dir.write("products.csv", "id,name,price,in_stock\n" + rows);
     return playground.shell("exec 2>&1; unset TT_CLI_USERNAME TT_CLI_PASSWORD; " + job, "sh").out;

@@ -148,7 +148,7 @@ TEST_CASE("the manual names every flag, and no other") {
       const std::string command = !word.empty() && flags.contains(word[0]) ? word[0] : "";
       for (const std::string& flag : matches(code, "(?:^|[ \\[])(--[a-z][-a-z0-9]*)")) {
         INFO(page << " has " << flag << " in: " << code);
-        CHECK((std::ranges::count(flags[command], flag) != 0 ||
+        CHECK((std::ranges::contains(flags[command], flag) ||
                (has_other_programs && command.empty())));
         named.insert(flag);
       }

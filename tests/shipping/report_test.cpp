@@ -80,7 +80,7 @@ TEST_CASE("the command that resumes has no secret, however it was given") {
     INFO(failed.err);
     REQUIRE(failed.exit_code == 1);
     CHECK_THAT(failed.out + failed.err, !Catch::Contains("s3cret"));
-    CHECK((failed.err.find("set TT_CLI_PASSWORD") == std::string::npos) == login.ends_with("toml"));
+    CHECK(failed.err.contains("set TT_CLI_PASSWORD") != login.ends_with("toml"));
     playground.dir.write("in.csv", prices(2, ""));
     expect(Result(playground.shell("export TT_CLI_PASSWORD=s3cret,@:x;" +
                                    lines_of(failed.err).back() + " --json")),

@@ -19,13 +19,13 @@ void hang_up(const base::File& socket) { ::shutdown(socket.descriptor(), SHUT_RD
 void until_disconnected(const std::function<void()>& work) {
   try {
     work();
-  } catch (const base::Error&) {
+  } catch (const base::Error&) {  // NOLINT(bugprone-empty-catch)
     // Peers vanish at any moment in these tests.
   }
 }
 
 bool names_test_user(std::string_view request) {
-  const auto has = [&](std::string_view word) { return request.find(word) != request.npos; };
+  const auto has = [&](std::string_view word) { return request.contains(word); };
   return has("chap-sha1") && (has("loader") || has("clerk") || has("writer"));
 }
 

@@ -12,8 +12,7 @@ std::string target_of(const std::string& key) {
   std::string target = fmt::format("/{}/", S3Server::bucket);
   for (const char character : key) {
     const auto byte = static_cast<unsigned char>(character);
-    const bool plain = std::isalnum(byte) != 0 ||
-                       std::string_view("/-._~").find(character) != std::string_view::npos;
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").contains(character);
     target += plain ? std::string(1, character) : fmt::format("%{:02X}", byte);
   }
   return target;

@@ -12,7 +12,7 @@
 namespace ttbulk::test {
 
 Strings operator+(Strings left, const Strings& right) {
-  left.insert(left.end(), right.begin(), right.end());
+  left.append_range(right);
   return left;
 }
 

@@ -48,7 +48,7 @@ void check(const Spec& spec, const Cases& cases, Encoder encoder = encode_alone)
     const std::string actual = stored(spec, test.first, encoder);
     CAPTURE(schema::type_name(spec.type), test.first, expected, actual);
     CHECK((expected.starts_with('!')
-               ? actual.starts_with('!') && actual.find(expected.substr(1)) != std::string::npos
+               ? actual.starts_with('!') && actual.contains(expected.substr(1))
                : actual == expected));
   }
 }

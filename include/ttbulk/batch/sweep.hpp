@@ -25,7 +25,7 @@ class Sweep {
   // Spares a later add() its wait for memory. GCC drops a call that only prefetches.
   [[gnu::always_inline]] void expect(const base::Row& row) const {
     const std::vector<base::Row*>& bin = bins_[bin_of(row)];
-    __builtin_prefetch(bin.data() + bin.size());
+    __builtin_prefetch(static_cast<const void*>(bin.data() + bin.size()));
     __builtin_prefetch(&keys_[place_of(row.key)]);
   }
   void add(base::Row& row);

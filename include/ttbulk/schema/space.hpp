@@ -76,7 +76,6 @@ struct Index {
 struct Version {
   int major = 0;
   int minor = 0;
-  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 that the compiler writes for a pointer.
   auto operator<=>(const Version&) const = default;
 };
 

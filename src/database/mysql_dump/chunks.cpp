@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include <array>
+#include <bit>
 #include <filesystem>
 #include <utility>
 
@@ -39,7 +40,7 @@ std::optional<std::uint64_t> size_in_index(const std::string& path) {
   if (absent || size == 0 || size % sizeof(std::uint64_t) != 0) {
     return std::nullopt;
   }
-  return __builtin_bswap64(
+  return std::byteswap(
       number_at(base::File(path, O_RDONLY), size - sizeof(std::uint64_t), sizeof(std::uint64_t)));
 }
 

@@ -152,7 +152,7 @@ std::string lower_case(std::string text) {
 
 bool is_among(const Token& token, std::string_view words) {
   return token.form == Form::word &&
-         fmt::format(" {} ", words).find(fmt::format(" {} ", lower_case(token.text))) != words.npos;
+         fmt::format(" {} ", words).contains(fmt::format(" {} ", lower_case(token.text)));
 }
 
 struct Family {

@@ -62,9 +62,8 @@ class Describer {
   // Old dumps name only the first column of an index.
   [[nodiscard]] Strings key_without_ddl(const Strings& columns) const {
     Strings key = about_.find<Strings>("primaryIndex").value_or(Strings());
-    const bool dumped = std::ranges::all_of(key, [&](const std::string& name) {
-      return std::ranges::find(columns, name) != columns.end();
-    });
+    const bool dumped = std::ranges::all_of(
+        key, [&](const std::string& name) { return std::ranges::contains(columns, name); });
     return dumped ? key : Strings();
   }
 
@@ -102,7 +101,7 @@ class Describer {
   }
 
   [[nodiscard]] bool is_in_key(const std::string& name) const {
-    return std::ranges::find(table_.declaration.key, name) != table_.declaration.key.end();
+    return std::ranges::contains(table_.declaration.key, name);
   }
 
   void add_column(Column column, Kind kind) {

@@ -41,7 +41,7 @@ void check_format(const Document& dump, const std::string& directory) {
   }
   for (const Capability& capability :
        dump.find<std::vector<Capability>>("capabilities").value_or(std::vector<Capability>())) {
-    if (std::ranges::find(kCapabilities, capability.id) == kCapabilities.end()) {
+    if (!std::ranges::contains(kCapabilities, capability.id)) {
       throw base::Error(fmt::format(
           "{} is a dump that uses {}, which ttbulk does not know; dump again without it", directory,
           base::quoted(capability.id)));
@@ -116,7 +116,7 @@ Dump::~Dump() = default;
 
 std::vector<TableName> Dump::tables_within(const std::string& schema) const {
   const auto schemas = metadata_->dump.get<Strings>("schemas");
-  if (!schema.empty() && std::ranges::find(schemas, schema) == schemas.end()) {
+  if (!schema.empty() && !std::ranges::contains(schemas, schema)) {
     throw base::UsageError(fmt::format("{} has no schema {}; it has {}{}", directory_,
                                        base::quoted(schema), listed(schemas),
                                        base::suggestion(schema, schemas)));

@@ -74,7 +74,7 @@ Relation find_relation(Connection& connection, const std::string& name) {
   std::string refusal;
   try {
     found = relation_where(connection, "c.oid = pg_catalog.to_regclass($1)", name);
-  } catch (const Refusal&) {
+  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch)
     // It is no name in SQL either.
   }
   if (found) {

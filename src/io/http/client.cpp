@@ -22,7 +22,7 @@ constexpr std::chrono::milliseconds kStopCheckInterval{10};
 std::unique_ptr<Exchange> Client::send(const Request& request) const {
   auto exchange = std::make_unique<Exchange>(request, remote_, stopping_);
   exchange->await_head();
-  if (std::ranges::count(kPassingStatuses, exchange->status()) != 0) {
+  if (std::ranges::contains(kPassingStatuses, exchange->status())) {
     throw Broken(exchange->status_text(), true);
   }
   return exchange;

@@ -156,15 +156,14 @@ void Exchange::throw_failure() const {
   const CURLcode code = result_.value_or(CURLE_OK) == CURLE_OK ? CURLE_GOT_NOTHING : *result_;
   std::string reason = error_.data();
   // libcurl quotes a proxy's URL whole.
-  if (reason.empty() || reason.find('@') != std::string::npos) {
+  if (reason.empty() || reason.contains('@')) {
     reason = curl_easy_strerror(code);
   }
   if (code == CURLE_PEER_FAILED_VERIFICATION) {
     reason += "; CURL_CA_BUNDLE may name a file with the authority to trust";
   }
-  throw Broken(reason,
-               std::ranges::count(kBreaks, code) != 0 ||
-                   (session_.answered && std::ranges::count(kFailuresToConnect, code) != 0));
+  throw Broken(reason, std::ranges::contains(kBreaks, code) ||
+                           (session_.answered && std::ranges::contains(kFailuresToConnect, code)));
 }
 
 void Exchange::await_head() {

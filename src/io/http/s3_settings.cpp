@@ -140,7 +140,7 @@ std::string s3_escaped(std::string_view text, bool keep_slashes) {
   std::string out;
   for (const char character : text) {
     const auto byte = static_cast<unsigned char>(character);
-    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) || kept.find(character) != kNone;
+    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) || kept.contains(character);
     out += plain ? std::string(1, character) : fmt::format("%{:02X}", byte);
   }
   return out;

@@ -112,7 +112,7 @@ std::unique_ptr<Exchange> get_from_web(const Client& client, const std::string& 
     Request request{.url = here.text(), .headers = headers};
     const bool at_home = base::equal_ignoring_case(here.origin(), home.origin());
     if (at_home) {
-      std::ranges::copy(client.remote().headers, std::back_inserter(request.headers));
+      request.headers.append_range(client.remote().headers);
       request.user = home.part(CURLUPART_USER, CURLU_URLDECODE);
       request.password = home.part(CURLUPART_PASSWORD, CURLU_URLDECODE).value_or("");
     }
