@@ -34,6 +34,8 @@ target_compile_definitions(test_support PUBLIC
 
 add_library(test_expect STATIC expect.cpp)
 target_link_libraries(test_expect PUBLIC test_main test_support PRIVATE ttbulk_warnings)
+# __COUNTER__ is not standard C++, and clang says so.
+target_compile_definitions(test_expect PRIVATE CATCH_CONFIG_NO_COUNTER)
 if(TTBULK_SANITIZE)
   target_compile_definitions(test_expect PRIVATE TTBULK_SANITIZED)
 endif()

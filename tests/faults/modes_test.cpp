@@ -82,6 +82,7 @@ ROUTE_CASE("a kill in each phase of a mode is mended by the same command", eval_
       scenario.import(old_rows.csv, {"--no-success"});
     }
     std::vector<long> before;
+    before.reserve(servers.replica_sets());
     for (std::size_t set = 0; set < servers.replica_sets(); ++set) {
       before.push_back(count_of(servers.master(set), scenario, "old"));
     }
